@@ -1,0 +1,48 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export interface EventuallyOptions {
+  /** Names the condition in the error. */
+  what?: string;
+  timeoutMs?: number;
+  intervalMs?: number;
+  /** Ends the wait early, with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+/**
+ * Retries `check` until it neither throws nor returns `false`, and gives its result.
+ * `undefined` counts as success, so that a block of assertions is a valid check.
+ */
+export async function eventually<T>(
+  check: () => T | Promise<T>,
+  { what, timeoutMs = 30_000, intervalMs = 100, signal }: EventuallyOptions = {},
+): Promise<Exclude<T, false>> {
+  // Made before the first await, so that its stack shows the caller.
+  const failure = new Error();
+  const expiry = new AbortController();
+  const expired = sleep(timeoutMs, undefined, { signal: expiry.signal }).then(
+    () => expiry.abort(),
+    () => {},
+  );
+  let last: unknown = 'the check never returned';
+  try {
+    while (!expiry.signal.aborted) {
+      signal?.throwIfAborted();
+      try {
+        const result = await Promise.race([check(), expired]);
+        if (expiry.signal.aborted) break;
+        if (result !== false) return result as Exclude<T, false>;
+        last = 'the check returned false';
+      } catch (error) {
+        last = error;
+      }
+      await sleep(intervalMs);
+    }
+  } finally {
+    expiry.abort();
+  }
+  const reason = last instanceof Error ? last.message : String(last);
+  failure.message = `Waited ${timeoutMs} ms${what ? ` for ${what}` : ''}: ${reason}`;
+  if (last instanceof Error) failure.cause = last;
+  throw failure;
+}
