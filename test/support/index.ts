@@ -1,0 +1,3 @@
+export * from '../../tools/local-stack/index.js';
+export { openScenario, scenario, type Scenario } from './scenario.js';
+export { startTestStack, thirdPartyCrds } from './stack.js';

@@ -1,0 +1,44 @@
+import * as local from '../../tools/local-stack/index.js';
+import type { Sandbox } from './scenario.js';
+
+export type StartOptions = Partial<
+  Pick<local.ControllerOptions, 'env' | 'kubeconfig' | 'databaseUrl' | 'redisUrl' | 'waitReady'>
+>;
+
+/** The built controller and API as child processes, which run until stopped or until the scenario ends. */
+export function services({ stack, namespace, databaseUrl, redisUrl, directory, defer }: Sandbox) {
+  const started: local.ManagedProcess[] = [];
+
+  function onStart(service: local.ManagedProcess): void {
+    started.push(service);
+    defer(() => service.stop(3000));
+  }
+
+  async function defaults() {
+    const kubeconfig = await local.writeKubeconfig(stack.cluster, { user: 'slipway' });
+    return { directory, databaseUrl, redisUrl, kubeconfig, onStart };
+  }
+
+  return {
+    async startController(this: void, extraArgs: string[] = [], options: StartOptions = {}) {
+      const args = local.withDefaultFlags(extraArgs, {
+        '--namespace': namespace,
+        '--watch-namespaces': namespace,
+      });
+      return local.startController({ ...(await defaults()), ...options, args });
+    },
+
+    async startApi(this: void, args: string[] = [], options: StartOptions = {}) {
+      return local.startApi({ ...(await defaults()), ...options, args });
+    },
+
+    printOutput(this: void): void {
+      const recent = started.filter((service, index) => service.running() || index >= started.length - 2);
+      for (const service of recent) {
+        process.stderr.write(
+          `\n--- ${service.name} (pid ${service.pid}, ${namespace}) ---\n${service.tail()}\n`,
+        );
+      }
+    },
+  };
+}
