@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { ResourceRef } from '../kubernetes.js';
+import { describeErrors, fieldErrors } from '../resources/common.js';
+import { Digest, Failure, Intent, Written } from './action.js';
+import {
+  Actor,
+  BaseFacts,
+  GateFacts,
+  Readiness,
+  Recipe,
+  RoutingFacts,
+  Status,
+  TemplateFacts,
+  TemplateKind,
+  Warning,
+  WorkerFacts,
+} from './facts.js';
+
+/** An intent is known by the stream version of its `ActionIntended`. */
+const intent = z.int();
+const reason = z.string();
+
+export const EVENT_DATA = {
+  WorkerObserved: WorkerFacts,
+  WorkerDeletionStarted: z.object({ orphan: z.boolean() }),
+  WorkerDeleted: z.object({}),
+  HistoryGapDetected: z.object({ reason }),
+  ReadinessChanged: Readiness,
+  TargetChanged: z.object({ from: z.string().nullable(), to: z.string() }),
+  RoutingChanged: RoutingFacts,
+
+  BuildRecorded: z.object({ origin: z.enum(['created', 'updated', 'adopted']), recipe: Recipe }),
+  ConfigRecorded: z.object({ template: z.string(), body: Digest }),
+  ServiceBaseRecorded: BaseFacts,
+  VersionStatusChanged: z.object({ from: Status.nullable(), to: Status.nullable() }),
+  PinnedWorkFound: z.object({ workflows: z.int() }),
+  PinnedWorkEnded: z.object({}),
+  SunsetStarted: z.object({ reason, since: z.string() }),
+  SunsetCancelled: z.object({ reason }),
+  BuildAbandoned: z.object({}),
+  GateObserved: GateFacts,
+
+  TemplateObserved: TemplateFacts,
+  TemplateRemoved: z.object({ name: z.string(), kind: TemplateKind }),
+  WarningRaised: Warning,
+  WarningCleared: Warning,
+  DriftDetected: z.object({ resource: ResourceRef, change: z.enum(['edited', 'deleted']) }),
+  CopyGone: z.object({ resource: ResourceRef }),
+
+  ActionIntended: Intent,
+  /** `written` is absent when nothing is left in the cluster. */
+  ActionSucceeded: z.object({ intent, written: Written.nullable() }),
+  /** The intent stays open and is tried again, unless the failure is `final`. */
+  ActionFailed: z.object({ intent, failure: Failure, final: z.boolean() }),
+  ActionSuperseded: z.object({ intent, reason }),
+} as const;
+
+export type EventType = keyof typeof EVENT_DATA;
+export type EventData<Type extends EventType> = z.infer<(typeof EVENT_DATA)[Type]>;
+export const EVENT_TYPES = Object.keys(EVENT_DATA) as EventType[];
+
+export type Fact = { [Type in EventType]: { type: Type; data: EventData<Type> } }[EventType];
+
+export interface Envelope {
+  /** The place in its stream, from 1. */
+  version: number;
+  buildID: string | null;
+  /** Milliseconds since the epoch, by the source's own clock where it has one. */
+  occurredAt: number;
+  actor: Actor;
+}
+
+export type DomainEvent = Fact & Envelope;
+
+type Upcast = (data: unknown) => unknown;
+
+/** To change a shape, add the step from the one before: entry `n` lifts schema version `n + 1`. */
+const UPCASTS: Partial<Record<EventType, Upcast[]>> = {};
+
+export function schemaVersionOf(type: EventType): number {
+  return 1 + (UPCASTS[type]?.length ?? 0);
+}
+
+export class UnreadableEvent extends Error {}
+
+/** Validates what was stored and lifts it to today's shape. */
+export function readFact(type: string, schemaVersion: number, stored: unknown): Fact {
+  if (!Object.hasOwn(EVENT_DATA, type)) throw new UnreadableEvent(`unknown event type ${type}`);
+  const known = type as EventType;
+  if (schemaVersion < 1 || schemaVersion > schemaVersionOf(known)) {
+    throw new UnreadableEvent(`unknown schema version ${schemaVersion} of ${type}`);
+  }
+  const lifted = (UPCASTS[known] ?? []).slice(schemaVersion - 1).reduce((data, lift) => lift(data), stored);
+  const parsed = EVENT_DATA[known].safeParse(lifted);
+  if (!parsed.success) {
+    throw new UnreadableEvent(`${type}: ${describeErrors(fieldErrors(parsed.error, 'data'))}`);
+  }
+  return { type: known, data: parsed.data } as Fact;
+}
+
+export function readActor(stored: unknown): Actor {
+  const parsed = Actor.safeParse(stored);
+  if (!parsed.success) throw new UnreadableEvent(describeErrors(fieldErrors(parsed.error, 'actor')));
+  return parsed.data;
+}

@@ -1,0 +1,66 @@
+import type { VersionStatus } from './names.js';
+
+// What Temporal says of a worker, in plain data. Times are milliseconds since the epoch.
+
+export interface VersionSummary {
+  buildID: string;
+  /** Absent when the server gives none. */
+  status?: VersionStatus;
+  drainage?: 'Draining' | 'Drained';
+  drainageChangedAt?: number;
+  createdAt?: number;
+  firstActivatedAt?: number;
+  /** When it last became current. */
+  lastCurrentAt?: number;
+  lastDeactivatedAt?: number;
+}
+
+export interface Routing {
+  current: string | null;
+  currentChangedAt?: number;
+  ramping: string | null;
+  percentage: number;
+  rampingChangedAt?: number;
+  percentageChangedAt?: number;
+}
+
+export interface DeploymentDescription {
+  routing: Routing;
+  versions: VersionSummary[];
+  manager: string;
+  lastModifier: string;
+  /** Base64. */
+  conflictToken: string;
+}
+
+export interface TaskQueue {
+  name: string;
+  type: 'workflow' | 'activity' | 'nexus';
+}
+
+export interface VersionDescription extends VersionSummary {
+  taskQueues: TaskQueue[];
+}
+
+export interface QueuePollers {
+  queue: TaskQueue;
+  /** The build that was asked about polls this queue. */
+  versioned: boolean;
+  unversioned: boolean;
+}
+
+export const WORKFLOW_STATUSES = [
+  'Running',
+  'Completed',
+  'Failed',
+  'Canceled',
+  'Terminated',
+  'TimedOut',
+] as const;
+
+export interface GateRun {
+  runID: string;
+  status: (typeof WORKFLOW_STATUSES)[number];
+  /** The retry annotation under which the run was started. */
+  retry: string | null;
+}

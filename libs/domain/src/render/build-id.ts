@@ -1,0 +1,35 @@
+import { type JsonObject, objectsAt, stringAt } from '#contracts';
+import { digestOf } from '../data/digest.js';
+import { memoized } from '../data/memo.js';
+import { canonicalPod } from './canonical-pod.js';
+import { withoutInjections } from './connection.js';
+import { parseImage } from './image.js';
+import { withoutServerDefaults } from './server-defaults.js';
+
+const HASH_LENGTH = 8;
+const MAX_PREFIX = 63 - 1 - HASH_LENGTH;
+
+const podDigest = memoized((template: JsonObject): string => digestOf(canonicalPod(template)));
+
+/** `configs` has a digest of the content of each `NewVersion` template that the pods reference. */
+export function sourceHashOf(template: JsonObject, configs: ReadonlyMap<string, string>): string {
+  const pod = podDigest(template);
+  return (configs.size === 0 ? pod : digestOf({ pod, configs: Object.fromEntries(configs) })).slice(0, 16);
+}
+
+export function buildIdOf(template: JsonObject, sourceHash: string): string {
+  const { tag, digest, path } = parseImage(
+    stringAt(objectsAt(template, 'spec', 'containers')[0], 'image') ?? '',
+  );
+  const prefix = (tag || digest || path)
+    .replaceAll(/[^\w.-]+/g, '-')
+    .replace(/^[_.-]+/, '')
+    .slice(0, MAX_PREFIX);
+  const hash = sourceHash.slice(0, HASH_LENGTH);
+  return prefix ? `${prefix}-${hash}` : hash;
+}
+
+/** The same for a worker's pod template and for the live one that another controller made from it. */
+export const adoptedHashOf = memoized((template: JsonObject): string =>
+  digestOf(canonicalPod(withoutServerDefaults(withoutInjections(template)))).slice(0, 16),
+);

@@ -1,0 +1,36 @@
+import { Labels } from '#contracts';
+import { sha256 } from '../data/digest.js';
+
+const MAX_NAME = 47;
+
+function dnsSafe(text: string): string {
+  return text.replaceAll(/[^a-zA-Z0-9-]+/g, '-').toLowerCase();
+}
+
+/** At most 47 characters: a cut prefix, then eight digits of a hash of `identity`. */
+function hashedName(prefix: string, identity: string): string {
+  const head = dnsSafe(prefix).slice(0, MAX_NAME - 9);
+  return `${head.replace(/-+$/, '')}-${sha256(identity).slice(0, 8)}`;
+}
+
+/** The official controller's rule, so that a takeover renames nothing. */
+export function copyName(worker: string, template: string, buildID: string): string {
+  return hashedName(`${worker}-${template}-${buildID}`, worker + template + buildID);
+}
+
+/** `isTaken` says whether a name is another build's: Build IDs that differ in case or punctuation collide. */
+export function deploymentName(worker: string, buildID: string, isTaken: (name: string) => boolean): string {
+  const plain = dnsSafe(`${worker}-${buildID}`);
+  return plain.length <= MAX_NAME && !isTaken(plain) ? plain : hashedName(plain, `${worker}/${buildID}`);
+}
+
+export function buildLabels(worker: string, buildID: string): Record<string, string> {
+  return { [Labels.worker]: worker, [Labels.buildID]: buildID };
+}
+
+/** Which build of which worker something is rendered for. */
+export interface BuildIdentity {
+  namespace: string;
+  worker: string;
+  buildID: string;
+}

@@ -1,0 +1,33 @@
+import { type JsonObject, Kinds, objectAt, type OwnerReference, without } from '#contracts';
+import { withoutNulls } from '../data/tree.js';
+import { mergeMaps } from './base.js';
+import { type BuildIdentity, buildLabels } from './names.js';
+
+/** The Service of one build: the worker's `spec.service` over a base service template's `template`. */
+export function renderService(
+  build: BuildIdentity & { deploymentName: string },
+  base: JsonObject,
+  own: JsonObject,
+  owner?: OwnerReference,
+): JsonObject {
+  const labels = buildLabels(build.worker, build.buildID);
+  const merged = mergeMaps(withoutNulls(objectAt(base, 'spec') ?? {}), withoutNulls(own));
+  // Only a ClusterIP Service can be headless, so a worker that asks for another type does not inherit that.
+  const needsAddress = own.type !== undefined && own.type !== 'ClusterIP' && own.clusterIP === undefined;
+  const annotations = objectAt(base, 'metadata', 'annotations');
+  return {
+    apiVersion: Kinds.Service.apiVersion,
+    kind: Kinds.Service.kind,
+    metadata: {
+      name: build.deploymentName,
+      namespace: build.namespace,
+      labels: { ...objectAt(base, 'metadata', 'labels'), ...labels },
+      ...(annotations && { annotations }),
+      ...(owner && { ownerReferences: [owner] }),
+    },
+    spec: {
+      ...(needsAddress ? without(merged, 'clusterIP') : merged),
+      selector: { ...objectAt(merged, 'selector'), ...labels },
+    },
+  };
+}

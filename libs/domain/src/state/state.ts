@@ -1,0 +1,124 @@
+import type {
+  Actor,
+  BaseFacts,
+  Failure,
+  GateFacts,
+  Intent,
+  Readiness,
+  Recipe,
+  ResourceRef,
+  RoutingFacts,
+  TemplateFacts,
+  VersionStatus,
+  Warning,
+  WorkerFacts,
+  Written,
+} from '#contracts';
+
+// The fold of one stream. It is plain JSON, and lists stand in for maps because the keys are users' text.
+
+/** Raise this when the shape below or `evolve` changes: stored folds of another version are made anew. */
+export const STATE_VERSION = 1;
+
+/** The event that last changed something, for the intents that follow from it. */
+export interface Cause {
+  version: number;
+  actor: Actor;
+}
+
+export interface Build {
+  buildID: string;
+  /** Unknown for an adopted build until Temporal has answered. */
+  status: VersionStatus | null;
+  since: number;
+  /** Absent only in a fold to a moment before Slipway first saw the build. */
+  recipe: Recipe | null;
+  /** The content of each of its ConfigMaps, by template. */
+  configs: { template: string; body: string }[];
+  serviceBase: BaseFacts | null;
+  /** Drained or superseded, yet with running pinned workflows. */
+  pinned: boolean;
+  pinnedUntil: number | null;
+  sunsetSince: number | null;
+  abandoned: boolean;
+  gates: GateFacts[];
+  cause: Cause;
+}
+
+export interface Template extends TemplateFacts {
+  cause: Cause;
+}
+
+/** An object that Slipway applied for a build, beside the Deployment. It may have changed or gone since. */
+export interface Copy {
+  resource: ResourceRef;
+  /** `null` for the build's own Service. */
+  template: string | null;
+  buildID: string;
+  body: string;
+  written: Written;
+  appliedAt: number;
+  deleting: boolean;
+  /** How hard another party has lately been undoing it. */
+  contention: { score: number; at: number } | null;
+}
+
+export interface OpenIntent extends Omit<Intent, 'diff'> {
+  /** The stream version of its `ActionIntended`. */
+  id: number;
+  buildID: string | null;
+  at: number;
+  failure: Failure | null;
+}
+
+export interface WorkerState {
+  version: number;
+  /** The latest time of occurrence among the events so far. */
+  latestAt: number;
+  /** Absent before the worker is created and after it is gone. */
+  worker: (WorkerFacts & { cause: Cause; deletion: { orphan: boolean } | null }) | null;
+  target: string | null;
+  routing: RoutingFacts | null;
+  readiness: Readiness | null;
+  builds: Build[];
+  templates: Template[];
+  copies: Copy[];
+  intents: OpenIntent[];
+  warnings: Warning[];
+}
+
+export const INITIAL_STATE: WorkerState = {
+  version: 0,
+  latestAt: 0,
+  worker: null,
+  target: null,
+  routing: null,
+  readiness: null,
+  builds: [],
+  templates: [],
+  copies: [],
+  intents: [],
+  warnings: [],
+};
+
+export function findBuild(state: WorkerState, buildID: string | null | undefined): Build | undefined {
+  return state.builds.find((build) => build.buildID === buildID);
+}
+
+/** The status by which a build is placed and scaled. */
+export function effectiveStatus(build: Build): VersionStatus | null {
+  return build.pinned ? 'Draining' : build.status;
+}
+
+export function isRouted(status: VersionStatus | null): boolean {
+  return status === 'Current' || status === 'Ramping';
+}
+
+/** Temporal sends the build work, or says that it still has some. */
+export function hasWork(status: VersionStatus | null): boolean {
+  return isRouted(status) || status === 'Draining';
+}
+
+export function latestCause(...causes: (Cause | undefined)[]): Cause | undefined {
+  return causes.reduce((a, b) => (b && (!a || b.version > a.version) ? b : a), undefined);
+}

@@ -1,0 +1,127 @@
+import type { DataSource } from 'typeorm';
+import { parseKey, workerKey } from '#contracts';
+import { type Attempt, evolve, INITIAL_STATE, STATE_VERSION, type WorkerState } from '#domain';
+import { type ActorFence, type Append, appendStatement, type ObserverFence } from './append-statement.js';
+import { type EventRow, readEvent } from './event-row.js';
+
+export const CLAIM_MS = 5000;
+
+export interface Stream {
+  state: WorkerState;
+  /** Counts the claims so far. */
+  turn: number;
+  attempts: Attempt[];
+  /** The intents that the observer last cleared for an actor. */
+  cleared: number[];
+}
+
+export interface ObservedStream extends Stream {
+  /** How much longer an actor has the stream; 0 when none does. */
+  claimedForMs: number;
+  /** No actor has taken the cleared intents yet. */
+  waiting: boolean;
+}
+
+export interface Claim extends Stream {
+  clearedAgoMs: number;
+}
+
+interface StreamRow {
+  version: number;
+  turn: number;
+  attempts: Attempt[];
+  cleared: number[];
+  state: WorkerState | null;
+}
+
+const FOLD = `LEFT JOIN workers w ON (w.namespace, w.worker, w.state_version) = (s.namespace, s.worker, ${STATE_VERSION})`;
+const CLAIM_END = `clock_timestamp() + interval '${CLAIM_MS} ms'`;
+const millis = (interval: string): string => `(extract(epoch FROM ${interval}) * 1000)::float8`;
+
+/** The write side: streams, and the turns that the observer and the actors take on them. */
+export class EventStore {
+  constructor(private readonly database: DataSource) {}
+
+  async load(key: string): Promise<ObservedStream> {
+    const [row] = await this.query<StreamRow & { claimed_for: number; waiting: boolean }>(
+      key,
+      `SELECT s.version, turn, attempts, cleared, state, cleared_epoch IS NOT NULL AND cleared <> '{}' AS waiting,
+         greatest(${millis('claimed_until - clock_timestamp()')}, 0) AS claimed_for
+       FROM streams s ${FOLD} WHERE s.namespace = $1 AND s.worker = $2`,
+    );
+    if (!row)
+      return { state: INITIAL_STATE, turn: 0, attempts: [], cleared: [], claimedForMs: 0, waiting: false };
+    return { ...(await this.toStream(key, row)), claimedForMs: row.claimed_for, waiting: row.waiting };
+  }
+
+  /** False, with nothing written, when the stream has moved on or the lease or claim is lost. */
+  async append(append: Append, fence: ObserverFence | ActorFence): Promise<boolean> {
+    if (append.before.version === 0) {
+      await this.query(
+        append.key,
+        'INSERT INTO streams (namespace, worker) VALUES ($1, $2) ON CONFLICT DO NOTHING',
+      );
+    }
+    const rows = await this.database.query<unknown[]>(...appendStatement(append, fence));
+    return rows.length > 0;
+  }
+
+  /** Takes the intents that the present leader has cleared. A clearance is good for one claim. */
+  async claim(key: string): Promise<Claim | undefined> {
+    const [row] = await this.query<StreamRow & { cleared_ago: number }>(
+      key,
+      `WITH s AS (
+         UPDATE streams SET turn = turn + 1, claimed_until = ${CLAIM_END}, cleared_epoch = NULL
+         WHERE namespace = $1 AND worker = $2 AND cleared <> '{}'
+           AND cleared_epoch = (SELECT epoch FROM lease WHERE expires_at > clock_timestamp())
+         RETURNING *)
+       SELECT s.version, turn, attempts, cleared, state, ${millis('clock_timestamp() - cleared_at')} AS cleared_ago
+       FROM s ${FOLD}`,
+    );
+    return row && { ...(await this.toStream(key, row)), clearedAgoMs: row.cleared_ago };
+  }
+
+  async extendClaim(key: string, turn: number): Promise<boolean> {
+    const rows = await this.query(
+      key,
+      `WITH s AS (
+         UPDATE streams SET claimed_until = ${CLAIM_END}
+         WHERE namespace = $1 AND worker = $2 AND turn = $3 AND claimed_until > clock_timestamp() RETURNING turn)
+       SELECT turn FROM s`,
+      turn,
+    );
+    return rows.length > 0;
+  }
+
+  /** The streams that have something left in them, which a new leader must look at even if the cluster has not. */
+  async unfinishedKeys(): Promise<string[]> {
+    const rows = await this.database.query<
+      { namespace: string; worker: string; state: WorkerState | null }[]
+    >(`SELECT s.namespace, s.worker, CASE WHEN NOT present THEN state END AS state FROM streams s ${FOLD}`);
+    return rows
+      .filter(
+        ({ state }) => !state || state.templates.length + state.intents.length + state.copies.length > 0,
+      )
+      .map(({ namespace, worker }) => workerKey(namespace, worker));
+  }
+
+  /** The stored fold is a shortcut. Where it is missing, behind or of another release, the events decide. */
+  private async toStream(key: string, row: StreamRow): Promise<Stream> {
+    let state = row.state ?? INITIAL_STATE;
+    if (state.version < row.version) {
+      const rows = await this.query<EventRow>(
+        key,
+        'SELECT * FROM events WHERE namespace = $1 AND worker = $2 AND version > $3 AND version <= $4 ORDER BY version',
+        state.version,
+        row.version,
+      );
+      state = rows.map(readEvent).reduce(evolve, state);
+    }
+    return { state, turn: row.turn, attempts: row.attempts, cleared: row.cleared };
+  }
+
+  private query<Row>(key: string, sql: string, ...rest: unknown[]): Promise<Row[]> {
+    const { namespace, name } = parseKey(key);
+    return this.database.query<Row[]>(sql, [namespace, name, ...rest]);
+  }
+}

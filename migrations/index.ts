@@ -1,0 +1,4 @@
+import { EventStore1798156800000 } from './1798156800000-event-store.js';
+
+/** In order. A released migration is never edited: add another. */
+export const MIGRATIONS = [EventStore1798156800000];
