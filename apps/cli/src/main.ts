@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { apiCommand } from './commands/api.js';
 import { controllerCommand } from './commands/controller.js';
 import { crdsCommand } from './commands/crds.js';
 import { migrateCommand } from './commands/migrate.js';
@@ -16,7 +17,7 @@ const program = new Command('slipway')
   .exitOverride()
   .configureOutput({ outputError: () => undefined });
 
-for (const command of [controllerCommand(), crdsCommand(), migrateCommand()]) {
+for (const command of [controllerCommand(), apiCommand(), crdsCommand(), migrateCommand()]) {
   program.addCommand(command.copyInheritedSettings(program));
 }
 

@@ -11,4 +11,8 @@ export * from './resources/crds.js';
 export * from './resources/template.js';
 export * from './resources/worker-status.js';
 export * from './resources/worker.js';
+export * from './rest/openapi.js';
+export * from './rest/requests.js';
+export * from './rest/responses.js';
+export * from './rest/routes.js';
 export * from './temporal.js';

@@ -1,3 +1,6 @@
+export * from './answers/explain.js';
+export * from './answers/withhold.js';
+export * from './answers/worker-view.js';
 export * from './data/diff.js';
 export * from './data/digest.js';
 export * from './data/managed-fields.js';

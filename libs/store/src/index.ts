@@ -5,4 +5,5 @@ export * from './event-row.js';
 export * from './event-store.js';
 export * from './lease.js';
 export * from './migrate.js';
+export * from './queries/index.js';
 export * from './wake-ups.js';

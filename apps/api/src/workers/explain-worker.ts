@@ -1,0 +1,28 @@
+import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
+import type { Explanation, WorkerPath } from '#contracts';
+import { explain, quotedKinds, withholdQuotes } from '#domain';
+import { WorkerQueries } from '#store';
+import type { Caller } from '../access/caller.js';
+import { readableAmong } from '../access/visible.js';
+import { knownState } from './known-worker.js';
+
+export class ExplainWorker extends Query<Explanation> {
+  constructor(
+    readonly caller: Caller,
+    readonly path: WorkerPath,
+    readonly at?: number,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(ExplainWorker)
+export class ExplainWorkerHandler implements IQueryHandler<ExplainWorker> {
+  constructor(private readonly workers: WorkerQueries) {}
+
+  async execute({ caller, path, at }: ExplainWorker): Promise<Explanation> {
+    const state = await knownState(this.workers, path, at);
+    const mayRead = await readableAmong(caller, path.namespace, quotedKinds(state));
+    return explain(path.name, withholdQuotes(state, mayRead));
+  }
+}

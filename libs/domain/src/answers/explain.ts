@@ -1,0 +1,31 @@
+import { type ExplainItem, type Explanation, resourceKey } from '#contracts';
+import { place, type Placement } from '../placement/place.js';
+import type { WorkerState } from '../state/state.js';
+import { type CopyStanding, copyStandings, placedResource } from './worker-view.js';
+
+function sentence(text: string): string {
+  return /[.!?]$/.test(text) ? text : `${text}.`;
+}
+
+function reasonOf({ reason, verdict }: Placement, copy: CopyStanding | undefined): string {
+  if (copy?.failure) return `${sentence(reason)} The last write failed: ${sentence(copy.failure.message)}`;
+  return verdict === 'hold' && copy ? `${sentence(reason)} Its copy stays as it is.` : sentence(reason);
+}
+
+export function explain(worker: string, state: WorkerState): Explanation {
+  const placements = place(state);
+  const copies = new Map(copyStandings(worker, state, placements).map((copy) => [resourceKey(copy), copy]));
+  const items = placements.map((placement): ExplainItem => {
+    const copy = copies.get(resourceKey(placedResource(worker, placement)));
+    return {
+      template: placement.template,
+      templateKind: placement.templateKind,
+      kind: placement.renders.kind,
+      buildID: placement.buildID,
+      applies: placement.verdict === 'apply',
+      state: copy?.state ?? null,
+      reason: reasonOf(placement, copy),
+    };
+  });
+  return { items, warnings: state.warnings };
+}

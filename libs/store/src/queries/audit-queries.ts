@@ -1,0 +1,65 @@
+import type { DataSource } from 'typeorm';
+import { type AuditEntry, type AuditParameters, type Page, UnreadableEvent } from '#contracts';
+import type { EventRow } from '../event-row.js';
+import { tryReadEvent } from './event-queries.js';
+import { pageRows, type Paging, toPage, whereEqual } from './paging.js';
+import { AUDIT_TIME_INDEX, wherePeriod } from './period.js';
+import { AuditTable, type AuditTableRow } from './tables.js';
+
+export type AuditFilter = Omit<AuditParameters, keyof Paging | 'format' | 'namespace'> & {
+  /** Absent for all. */
+  namespaces?: readonly string[];
+};
+
+type IntentRow = EventRow & { cause: string | null };
+
+function toEntry(row: AuditTableRow, intentRow: IntentRow | undefined): AuditEntry {
+  const event = intentRow && tryReadEvent(intentRow);
+  const intent = !(event instanceof UnreadableEvent) && event?.type === 'ActionIntended' ? event : undefined;
+  return {
+    id: row.position,
+    at: row.at.toISOString(),
+    namespace: row.namespace,
+    worker: row.worker || null,
+    buildID: row.build_id,
+    template: row.template,
+    resource: intent?.data.resource ?? { apiVersion: '', kind: row.kind, name: row.name },
+    action: row.action,
+    outcome: row.outcome,
+    reason: intent?.data.reason ?? `Event ${row.position} cannot be read.`,
+    causeEventId: intentRow?.cause ?? null,
+    actor: intent?.actor ?? { source: 'slipway', name: null },
+    diff: intent?.data.diff ?? [],
+    error: row.error,
+    redacted: false,
+  };
+}
+
+export class AuditQueries {
+  constructor(private readonly database: DataSource) {}
+
+  async list(filter: AuditFilter, paging: Paging): Promise<Page<AuditEntry>> {
+    const { namespaces, worker, buildID, template, kind, name, action, outcome } = filter;
+    if (namespaces?.length === 0) return { items: [], nextCursor: null };
+    const query = this.database.createQueryBuilder(AuditTable, 'audit');
+    if (namespaces) query.andWhere('audit.namespace IN (:...namespaces)', { namespaces });
+    whereEqual(query, { worker, build_id: buildID, template, kind, name, action, outcome });
+    await wherePeriod(this.database, query, AUDIT_TIME_INDEX, filter);
+    const rows = await pageRows(query, 'position', paging.cursor, paging);
+    const { items, nextCursor } = toPage(rows, paging.limit, (row) => row.position);
+    const intents = await this.intents(items.map((row) => row.position));
+    return { items: items.map((row) => toEntry(row, intents.get(row.position))), nextCursor };
+  }
+
+  private async intents(positions: string[]): Promise<Map<string, IntentRow>> {
+    if (positions.length === 0) return new Map();
+    const rows = await this.database.query<IntentRow[]>(
+      `SELECT intent.*, (
+         SELECT position FROM events cause
+         WHERE (cause.namespace, cause.worker, cause.version) = (audit.namespace, audit.worker, audit.cause)) AS cause
+       FROM audit JOIN events intent USING (position) WHERE position = ANY($1)`,
+      [positions],
+    );
+    return new Map(rows.map((row) => [row.position, row]));
+  }
+}

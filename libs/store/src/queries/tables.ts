@@ -1,0 +1,60 @@
+import { type DataSource, EntitySchema } from 'typeorm';
+import type { AuditAction, AuditOutcome } from '#contracts';
+import { type DatabaseOptions, openDatabase } from '../database.js';
+import type { EventRow } from '../event-row.js';
+
+export const EventTable = new EntitySchema<EventRow>({
+  name: 'events',
+  columns: {
+    position: { type: 'bigint', primary: true },
+    namespace: { type: 'text' },
+    worker: { type: 'text' },
+    version: { type: 'integer' },
+    type: { type: 'text' },
+    schema_version: { type: 'integer' },
+    build_id: { type: 'text', nullable: true },
+    occurred_at: { type: 'timestamptz' },
+    recorded_at: { type: 'timestamptz' },
+    actor: { type: 'json' },
+    data: { type: 'json' },
+  },
+});
+
+export interface AuditTableRow {
+  position: string;
+  namespace: string;
+  worker: string;
+  at: Date;
+  build_id: string | null;
+  template: string | null;
+  kind: string;
+  name: string;
+  action: AuditAction;
+  outcome: AuditOutcome;
+  error: string | null;
+}
+
+export const AuditTable = new EntitySchema<AuditTableRow>({
+  name: 'audit',
+  columns: {
+    position: { type: 'bigint', primary: true },
+    namespace: { type: 'text' },
+    worker: { type: 'text' },
+    at: { type: 'timestamptz' },
+    build_id: { type: 'text', nullable: true },
+    template: { type: 'text', nullable: true },
+    kind: { type: 'text' },
+    name: { type: 'text' },
+    action: { type: 'text' },
+    outcome: { type: 'text' },
+    error: { type: 'text', nullable: true },
+  },
+});
+
+/** The database with the tables that the query side maps. */
+export async function openDatabaseForQueries(options: DatabaseOptions): Promise<DataSource> {
+  const database = await openDatabase(options);
+  // TypeORM reads its entities only when it connects.
+  await database.destroy();
+  return database.setOptions({ entities: [EventTable, AuditTable] }).initialize();
+}
