@@ -6,7 +6,7 @@ import {
   parseKey,
   type TemplateFacts,
   type VersionStatus,
-} from '#contracts';
+} from '../../libs/contracts/src/index.js';
 import { copyName } from '#domain';
 import { createLogger } from '#platform';
 import { EventStore, migrate, openDatabase } from '#store';
@@ -17,6 +17,10 @@ export type Draft = Fact & { buildID?: string; at?: string; actor?: Actor };
 
 /** Where a draft needs the version that it will get. */
 export type Drafts = Draft | ((version: number) => Draft[]);
+
+const BODIES = new Map([
+  ['b', { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', spec: { maxUnavailable: 1 } }],
+]);
 
 /** Writes history through the real store, for tests to which a controller would add nothing. */
 export async function openRecorder({ databaseUrl, defer }: Pick<Sandbox, 'databaseUrl' | 'defer'>) {
@@ -39,7 +43,7 @@ export async function openRecorder({ databaseUrl, defer }: Pick<Sandbox, 'databa
         events.push({ ...fact, ...envelope, version: next(), occurredAt } as DomainEvent);
       }
     }
-    if (!(await store.append({ key, before, turn, events }, { epoch: 1, cleared: [] }))) {
+    if (!(await store.append({ key, before, turn, events, bodies: BODIES }, { epoch: 1, cleared: [] }))) {
       throw new Error(`the append to ${key} was refused`);
     }
   };

@@ -24,6 +24,8 @@ import { SiteController } from './site/site.controller.js';
 import { ExplainWorkerHandler } from './workers/explain-worker.js';
 import { GetWorkerHandler } from './workers/get-worker.js';
 import { ListWorkersHandler } from './workers/list-workers.js';
+import { PlanEnvironment } from './workers/plan-environment.js';
+import { PlanWorkerHandler } from './workers/plan-worker.js';
 import { WorkersController } from './workers/workers.controller.js';
 
 interface Resources {
@@ -44,9 +46,11 @@ interface Resources {
     ListWorkersHandler,
     GetWorkerHandler,
     ExplainWorkerHandler,
+    PlanWorkerHandler,
     ListHistoryHandler,
     FollowEventsHandler,
     ListAuditHandler,
+    PlanEnvironment,
     EventFeed,
     Streams,
   ],

@@ -46,7 +46,7 @@ export class KubernetesAccess extends Access {
     };
     await user();
     return {
-      confirm: async () => void (await user()),
+      confirm: () => user().then(() => undefined),
       sees: (namespace) => mayGet(namespace, Kinds.WorkerDeployment),
       mayGet,
     };

@@ -1,4 +1,5 @@
 import { kindKey, TEMPORAL_API_VERSION, type TypeMeta } from '#contracts';
+import { quotedKinds, withholdQuotes, type WorkerState } from '#domain';
 import type { WorkerQueries } from '#store';
 import { requireNamespace } from './access.guard.js';
 import type { Caller } from './caller.js';
@@ -33,4 +34,12 @@ export async function readableAmong(
   const answers = await Promise.all(types.map((type) => mayReadContent(caller, namespace, type)));
   const readable = new Set(types.filter((_type, index) => answers[index]).map(kindKey));
   return (type) => readable.has(kindKey(type));
+}
+
+export async function stateSeenBy(
+  caller: Caller,
+  namespace: string,
+  state: WorkerState,
+): Promise<WorkerState> {
+  return withholdQuotes(state, await readableAmong(caller, namespace, quotedKinds(state)));
 }

@@ -6,7 +6,7 @@ import {
   type TypeMeta,
   UnreadableEvent,
 } from '#contracts';
-import { WITHHELD, withholdProblem } from '#domain';
+import { quotedByReadiness, WITHHELD, withholdProblem } from '#domain';
 import type { LoggedEvent } from '#store';
 import type { Caller } from '../access/caller.js';
 import { mayReadContent } from '../access/visible.js';
@@ -29,6 +29,10 @@ function guardOf(event: DomainEvent, { resource }: LoggedEvent): Guarded | undef
       return event.data.problem
         ? { type: event.data.renders, otherwise: withholdProblem(event.data) }
         : undefined;
+    case 'ReadinessChanged': {
+      const type = quotedByReadiness(event.data);
+      return type && { type, otherwise: { ...event.data, message: WITHHELD } };
+    }
     default:
       return undefined;
   }

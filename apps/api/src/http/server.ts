@@ -56,7 +56,7 @@ function checkHost(server: FastifyInstance): void {
 
 export async function createAdapter(options: ApiOptions, registry: Registry): Promise<FastifyAdapter> {
   const https = await readTls(options);
-  const settings: Omit<FastifyServerOptions, 'http2'> = {
+  const settings: FastifyServerOptions<Server> = {
     bodyLimit: options.maxBodyBytes,
     requestTimeout: 30_000,
     // Event streams never end by themselves.

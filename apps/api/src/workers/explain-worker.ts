@@ -1,9 +1,9 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import type { Explanation, WorkerPath } from '#contracts';
-import { explain, quotedKinds, withholdQuotes } from '#domain';
+import { explain } from '#domain';
 import { WorkerQueries } from '#store';
 import type { Caller } from '../access/caller.js';
-import { readableAmong } from '../access/visible.js';
+import { stateSeenBy } from '../access/visible.js';
 import { knownState } from './known-worker.js';
 
 export class ExplainWorker extends Query<Explanation> {
@@ -22,7 +22,6 @@ export class ExplainWorkerHandler implements IQueryHandler<ExplainWorker> {
 
   async execute({ caller, path, at }: ExplainWorker): Promise<Explanation> {
     const state = await knownState(this.workers, path, at);
-    const mayRead = await readableAmong(caller, path.namespace, quotedKinds(state));
-    return explain(path.name, withholdQuotes(state, mayRead));
+    return explain(path.name, await stateSeenBy(caller, path.namespace, state));
   }
 }

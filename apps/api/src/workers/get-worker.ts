@@ -2,10 +2,13 @@ import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import type { WorkerPath, WorkerView } from '#contracts';
 import { viewWorker } from '#domain';
 import { WorkerQueries } from '#store';
+import type { Caller } from '../access/caller.js';
+import { stateSeenBy } from '../access/visible.js';
 import { knownState } from './known-worker.js';
 
 export class GetWorker extends Query<WorkerView> {
   constructor(
+    readonly caller: Caller,
     readonly path: WorkerPath,
     readonly at?: number,
   ) {
@@ -17,7 +20,8 @@ export class GetWorker extends Query<WorkerView> {
 export class GetWorkerHandler implements IQueryHandler<GetWorker> {
   constructor(private readonly workers: WorkerQueries) {}
 
-  async execute({ path, at }: GetWorker): Promise<WorkerView> {
-    return viewWorker(path, await knownState(this.workers, path, at));
+  async execute({ caller, path, at }: GetWorker): Promise<WorkerView> {
+    const state = await knownState(this.workers, path, at);
+    return viewWorker(path, await stateSeenBy(caller, path.namespace, state));
   }
 }

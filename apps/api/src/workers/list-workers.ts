@@ -9,7 +9,7 @@ import {
 import { INITIAL_STATE, viewWorker } from '#domain';
 import { type FoldedWorker, WorkerQueries } from '#store';
 import type { Caller } from '../access/caller.js';
-import { visibleNamespaces } from '../access/visible.js';
+import { stateSeenBy, visibleNamespaces } from '../access/visible.js';
 
 export class ListWorkers extends Query<Page<WorkerView>> {
   constructor(
@@ -20,8 +20,9 @@ export class ListWorkers extends Query<Page<WorkerView>> {
   }
 }
 
-function toView({ state, ...path }: FoldedWorker): WorkerView {
-  if (!(state instanceof UnreadableEvent)) return viewWorker(path, state);
+async function toView(caller: Caller, { state, ...path }: FoldedWorker): Promise<WorkerView> {
+  if (!(state instanceof UnreadableEvent))
+    return viewWorker(path, await stateSeenBy(caller, path.namespace, state));
   return { ...viewWorker(path, INITIAL_STATE), present: true, unreadable: state.message };
 }
 
@@ -34,6 +35,6 @@ export class ListWorkersHandler implements IQueryHandler<ListWorkers> {
     const namespaces = await visibleNamespaces(caller, namespace, this.workers);
     const filter = { namespaces, name, includeDeleted: includeDeleted === 'true' };
     const { items, nextCursor } = await this.workers.list(filter, { limit, cursor, order });
-    return { items: items.map(toView), nextCursor };
+    return { items: await Promise.all(items.map((item) => toView(caller, item))), nextCursor };
   }
 }

@@ -1,9 +1,11 @@
-import { Controller, Param, Query } from '@nestjs/common';
+import { Body, Controller, Param, Query } from '@nestjs/common';
 import { QueryBus } from '@nestjs/cqrs';
 import {
   type Explanation,
   type MomentParameters,
   type Page,
+  type Plan,
+  type PlanRequest,
   ROUTES,
   WorkerPath,
   type WorkersParameters,
@@ -15,6 +17,7 @@ import { Serves } from '../http/route.js';
 import { ExplainWorker } from './explain-worker.js';
 import { GetWorker } from './get-worker.js';
 import { ListWorkers } from './list-workers.js';
+import { PlanWorker } from './plan-worker.js';
 
 @Controller()
 export class WorkersController {
@@ -30,10 +33,11 @@ export class WorkersController {
 
   @Serves(ROUTES.getWorker)
   get(
+    @WhoAsks() caller: Caller,
     @Param({ schema: WorkerPath }) path: WorkerPath,
     @Query({ schema: ROUTES.getWorker.query }) { at }: MomentParameters,
   ): Promise<WorkerView> {
-    return this.queries.execute(new GetWorker(path, at));
+    return this.queries.execute(new GetWorker(caller, path, at));
   }
 
   @Serves(ROUTES.explain)
@@ -43,5 +47,15 @@ export class WorkersController {
     @Query({ schema: ROUTES.explain.query }) { at }: MomentParameters,
   ): Promise<Explanation> {
     return this.queries.execute(new ExplainWorker(caller, path, at));
+  }
+
+  @Serves(ROUTES.plan)
+  plan(
+    @WhoAsks() caller: Caller,
+    @Param({ schema: WorkerPath }) path: WorkerPath,
+    @Query({ schema: ROUTES.plan.query }) _none: unknown,
+    @Body({ schema: ROUTES.plan.body }) request: PlanRequest,
+  ): Promise<Plan> {
+    return this.queries.execute(new PlanWorker(caller, path, request));
   }
 }

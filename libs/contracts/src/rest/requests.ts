@@ -69,6 +69,7 @@ export const MomentParameters = z.strictObject({
 export type MomentParameters = z.output<typeof MomentParameters>;
 
 export const HistoryParameters = z.strictObject({
+  id: EventId.optional().describe("One event, such as an audit entry's causeEventId."),
   buildID: Text.optional(),
   type: z.enum(EVENT_TYPES).optional(),
   ...period,

@@ -13,6 +13,7 @@ export interface LoggedEvent {
 }
 
 export interface HistoryFilter extends Period {
+  id?: string;
   buildID?: string;
   type?: string;
 }
@@ -33,7 +34,13 @@ export class EventQueries {
   async history(path: WorkerPath, filter: HistoryFilter, paging: Paging): Promise<Page<LoggedEvent>> {
     const { namespace, name: worker } = path;
     const query = this.database.createQueryBuilder(EventTable, 'event');
-    whereEqual(query, { namespace, worker, build_id: filter.buildID, type: filter.type });
+    whereEqual(query, {
+      namespace,
+      worker,
+      position: filter.id,
+      build_id: filter.buildID,
+      type: filter.type,
+    });
     await wherePeriod(this.database, query, streamTimeIndex(namespace, worker), filter);
     const after = paging.cursor === undefined ? undefined : await this.versionAt(path, paging.cursor);
     const rows = await pageRows(query, 'version', after, paging);

@@ -1,0 +1,83 @@
+import type { Change } from '../events/action.js';
+import type { Fact } from '../events/events.js';
+import type { Actor } from '../events/facts.js';
+import type { EventView } from './responses.js';
+
+// How the command line and the dashboard put the API's answers into words.
+
+const UNITS: [suffix: string, seconds: number][] = [
+  ['d', 86_400],
+  ['h', 3600],
+  ['m', 60],
+  ['s', 1],
+];
+
+/** As kubectl does: the largest unit, and the next one while the first is small. */
+export function age(since: string, now: number): string {
+  const seconds = Math.max(Math.floor((now - Date.parse(since)) / 1000), 0);
+  const index = UNITS.findIndex(([, size]) => seconds >= size);
+  const [suffix, size] = UNITS[index] ?? ['s', 1];
+  const [nextSuffix, nextSize] = UNITS[index + 1] ?? ['', Infinity];
+  const [whole, rest] = [Math.floor(seconds / size), Math.floor((seconds % size) / nextSize)];
+  return `${whole}${suffix}${whole < 10 && rest > 0 ? `${rest}${nextSuffix}` : ''}`;
+}
+
+export function describeActor({ source, name }: Actor): string {
+  return name ? `${name} (${source})` : source;
+}
+
+export function describeValue(value: Change['from']): string {
+  return value === null || value === undefined ? '(none)' : JSON.stringify(value);
+}
+
+function describeFact({ type, data }: Fact): string {
+  switch (type) {
+    case 'VersionStatusChanged':
+    case 'TargetChanged':
+      return `${data.from ?? '(none)'} -> ${data.to ?? '(removed)'}`;
+    case 'RoutingChanged':
+      return `current ${data.current ?? '(none)'}${data.ramping ? `, ${data.percentage}% to ${data.ramping}` : ''}`;
+    case 'WorkerObserved':
+      return `generation ${data.generation}`;
+    case 'ReadinessChanged':
+      return `${data.ready ? 'ready' : 'not ready'}: ${data.reason}`;
+    case 'BuildRecorded':
+      return `${data.origin} as ${data.recipe.deploymentName}`;
+    case 'TemplateObserved': {
+      const standing = data.deleting
+        ? 'being deleted'
+        : (data.problem?.reason ?? `generation ${data.generation}`);
+      return `${data.name}: ${standing}`;
+    }
+    case 'TemplateRemoved':
+      return data.name;
+    case 'ConfigRecorded':
+      return data.template;
+    case 'WarningRaised':
+    case 'WarningCleared':
+      return `${data.template}: ${data.reason}`;
+    case 'DriftDetected':
+      return `${data.resource.kind}/${data.resource.name} was ${data.change}`;
+    case 'CopyGone':
+      return `${data.resource.kind}/${data.resource.name}`;
+    case 'PinnedWorkFound':
+      return `${data.workflows} running`;
+    case 'GateObserved':
+      return `${data.workflowID}: ${data.status}`;
+    case 'ActionIntended':
+      return `${data.operation.type} ${data.resource.kind}/${data.resource.name}: ${data.reason}`;
+    case 'ActionSucceeded':
+      return `#${data.intent}`;
+    case 'ActionFailed':
+      return `#${data.intent}: ${data.failure.message}`;
+    case 'ActionSuperseded':
+      return `#${data.intent}: ${data.reason}`;
+    default:
+      return 'reason' in data ? data.reason : '';
+  }
+}
+
+/** One line, which is empty where the type says it all or is not known. */
+export function describeEvent(event: EventView): string {
+  return event.unreadable ?? describeFact(event as unknown as Fact);
+}
