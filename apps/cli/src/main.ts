@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { apiCommand } from './commands/api.js';
+import { clientCommands } from './commands/clients.js';
 import { controllerCommand } from './commands/controller.js';
 import { crdsCommand } from './commands/crds.js';
 import { migrateCommand } from './commands/migrate.js';
@@ -17,7 +18,13 @@ const program = new Command('slipway')
   .exitOverride()
   .configureOutput({ outputError: () => undefined });
 
-for (const command of [controllerCommand(), apiCommand(), crdsCommand(), migrateCommand()]) {
+for (const command of [
+  controllerCommand(),
+  apiCommand(),
+  ...clientCommands(),
+  crdsCommand(),
+  migrateCommand(),
+]) {
   program.addCommand(command.copyInheritedSettings(program));
 }
 
