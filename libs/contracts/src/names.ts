@@ -23,6 +23,7 @@ export const Annotations = {
   configs: 'slipway.dev/configs',
   configHash: 'slipway.dev/config-hash',
   template: 'slipway.dev/template',
+  service: 'slipway.dev/service',
 } as const;
 
 export const Finalizers = {

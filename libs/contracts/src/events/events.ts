@@ -23,13 +23,17 @@ const reason = z.string();
 export const EVENT_DATA = {
   WorkerObserved: WorkerFacts,
   WorkerDeletionStarted: z.object({ orphan: z.boolean() }),
+  /** Nothing is left to clean up, so the finalizer may go. */
+  WorkerReleased: z.object({}),
   WorkerDeleted: z.object({}),
-  HistoryGapDetected: z.object({ reason }),
+  HistoryGapDetected: z.object({ reason, expectedEvents: z.int() }),
   ReadinessChanged: Readiness,
   TargetChanged: z.object({ from: z.string().nullable(), to: z.string() }),
   RoutingChanged: RoutingFacts,
 
   BuildRecorded: z.object({ origin: z.enum(['created', 'updated', 'adopted']), recipe: Recipe }),
+  /** The Deployment is about to change. The recipe counts once the Deployment shows it. */
+  BuildChangePlanned: z.object({ recipe: Recipe }),
   ConfigRecorded: z.object({ template: z.string(), body: Digest }),
   ServiceBaseRecorded: BaseFacts,
   VersionStatusChanged: z.object({ from: Status.nullable(), to: Status.nullable() }),

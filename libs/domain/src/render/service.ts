@@ -1,4 +1,4 @@
-import { type JsonObject, Kinds, objectAt, type OwnerReference, without } from '#contracts';
+import { Annotations, type JsonObject, Kinds, objectAt, type OwnerReference, without } from '#contracts';
 import { withoutNulls } from '../data/tree.js';
 import { mergeMaps } from './base.js';
 import { type BuildIdentity, buildLabels } from './names.js';
@@ -14,7 +14,6 @@ export function renderService(
   const merged = mergeMaps(withoutNulls(objectAt(base, 'spec') ?? {}), withoutNulls(own));
   // Only a ClusterIP Service can be headless, so a worker that asks for another type does not inherit that.
   const needsAddress = own.type !== undefined && own.type !== 'ClusterIP' && own.clusterIP === undefined;
-  const annotations = objectAt(base, 'metadata', 'annotations');
   return {
     apiVersion: Kinds.Service.apiVersion,
     kind: Kinds.Service.kind,
@@ -22,7 +21,7 @@ export function renderService(
       name: build.deploymentName,
       namespace: build.namespace,
       labels: { ...objectAt(base, 'metadata', 'labels'), ...labels },
-      ...(annotations && { annotations }),
+      annotations: { ...objectAt(base, 'metadata', 'annotations'), [Annotations.service]: 'true' },
       ...(owner && { ownerReferences: [owner] }),
     },
     spec: {

@@ -7,6 +7,7 @@ type BuildEvent = Extract<
   {
     type:
       | 'BuildRecorded'
+      | 'BuildChangePlanned'
       | 'ConfigRecorded'
       | 'ServiceBaseRecorded'
       | 'VersionStatusChanged'
@@ -24,7 +25,14 @@ function changes(build: Build, event: BuildEvent): Partial<Build> {
   switch (event.type) {
     case 'BuildRecorded':
       // What is adopted is live, and newer than any config that the log remembers.
-      return { cause, recipe: event.data.recipe, ...(event.data.origin === 'adopted' && { configs: [] }) };
+      return {
+        cause,
+        recipe: event.data.recipe,
+        nextRecipe: null,
+        ...(event.data.origin === 'adopted' && { configs: [] }),
+      };
+    case 'BuildChangePlanned':
+      return { nextRecipe: event.data.recipe };
     case 'ConfigRecorded':
       return {
         configs: upsert(build.configs, ({ template }) => template === event.data.template, event.data),
@@ -59,6 +67,7 @@ function newBuild(buildID: string, event: BuildEvent): Build {
     status: null,
     since: event.occurredAt,
     recipe: null,
+    nextRecipe: null,
     configs: [],
     serviceBase: null,
     pinned: false,

@@ -16,12 +16,16 @@ function apply(state: WorkerState, event: DomainEvent): WorkerState {
   switch (event.type) {
     case 'WorkerObserved':
       return { ...state, worker: { ...event.data, cause, deletion: state.worker?.deletion ?? null } };
-    case 'WorkerDeletionStarted':
-      return { ...state, worker: state.worker && { ...state.worker, cause, deletion: event.data } };
+    case 'WorkerDeletionStarted': {
+      const deletion = event.data.orphan ? 'orphaning' : 'running';
+      return { ...state, worker: state.worker && { ...state.worker, cause, deletion } };
+    }
+    case 'WorkerReleased':
+      return { ...state, worker: state.worker && { ...state.worker, deletion: 'released' } };
     case 'WorkerDeleted':
       return { ...state, worker: null, target: null, routing: null, readiness: null, builds: [] };
     case 'HistoryGapDetected':
-      return state;
+      return { ...state, gapUpTo: event.data.expectedEvents };
     case 'ReadinessChanged':
       return { ...state, readiness: event.data };
     case 'TargetChanged':

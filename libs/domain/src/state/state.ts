@@ -33,6 +33,8 @@ export interface Build {
   since: number;
   /** Absent only in a fold to a moment before Slipway first saw the build. */
   recipe: Recipe | null;
+  /** What its Deployment is being changed to. */
+  nextRecipe: Recipe | null;
   /** The content of each of its ConfigMaps, by template. */
   configs: { template: string; body: string }[];
   serviceBase: BaseFacts | null;
@@ -75,8 +77,10 @@ export interface WorkerState {
   version: number;
   /** The latest time of occurrence among the events so far. */
   latestAt: number;
+  /** The length that the stream had before its last gap, as the worker's status told. */
+  gapUpTo: number;
   /** Absent before the worker is created and after it is gone. */
-  worker: (WorkerFacts & { cause: Cause; deletion: { orphan: boolean } | null }) | null;
+  worker: (WorkerFacts & { cause: Cause; deletion: 'running' | 'orphaning' | 'released' | null }) | null;
   target: string | null;
   routing: RoutingFacts | null;
   readiness: Readiness | null;
@@ -90,6 +94,7 @@ export interface WorkerState {
 export const INITIAL_STATE: WorkerState = {
   version: 0,
   latestAt: 0,
+  gapUpTo: 0,
   worker: null,
   target: null,
   routing: null,

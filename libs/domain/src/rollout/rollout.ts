@@ -1,0 +1,92 @@
+import type { DeploymentDescription, Link, Rollout, WorkerProblem } from '#contracts';
+import type { Pass } from '../decide/pass.js';
+import { temporalDeployment } from '../decide/writes.js';
+import { type Build, latestCause } from '../state/state.js';
+import { isRolledOut } from '../versions/live.js';
+import { passGate } from './gate.js';
+import { standingWith } from './manager.js';
+import { routing } from './route.js';
+import { isRollback, nextStep, type RoutingStep } from './routing.js';
+
+export interface Rolling {
+  rollout: Rollout;
+  target: Build;
+  link: Link;
+  described: DeploymentDescription;
+}
+
+/** With no current build, what is not ramped goes to unversioned workers. Without those it would go nowhere. */
+function canRampFromUnversioned(pass: Pass, { target, link, described }: Rolling): boolean | undefined {
+  if (described.routing.ramping === target.buildID) return true;
+  const { value: queues } = pass.seen.ask({ about: 'pollers', link, buildID: target.buildID }, 'now');
+  return queues && queues.length > 0 && queues.every(({ unversioned }) => unversioned);
+}
+
+function stepOf(pass: Pass, rolling: Rolling): RoutingStep | undefined {
+  const { rollout, target, described } = rolling;
+  if (rollout.strategy === 'AllAtOnce') return { move: 'promote', why: 'it is available and registered' };
+  const ramps = described.routing.current !== null || canRampFromUnversioned(pass, rolling);
+  if (ramps === undefined) return undefined;
+  return ramps
+    ? nextStep(rollout.steps ?? [], described.routing, target.buildID, pass.now)
+    : { move: 'promote', why: 'it is the first build' };
+}
+
+function take(pass: Pass, rolling: Rolling, step: RoutingStep | undefined): WorkerProblem | undefined {
+  const { target, link, described } = rolling;
+  const { buildID } = target;
+  if (!step) return undefined;
+  const standing = standingWith(described.manager, pass.seen.settings);
+  if (standing === 'theirs') {
+    // A list of deployments does not show a change of manager.
+    pass.seen.ask({ about: 'deployment', link }, 'resync');
+    const message =
+      `${described.manager} manages the routing. Release it with "temporal worker deployment manager-identity unset ` +
+      `--deployment-name ${temporalDeployment(pass).name}", or start Slipway with --take-over-identity.`;
+    return { reason: 'ManagedByOther', message };
+  }
+  if (step.move === 'pause') {
+    pass.reached(step.until);
+    return undefined;
+  }
+  const [move, outcome] =
+    step.move === 'promote'
+      ? ([{ type: 'setCurrent', to: buildID }, 'becomes Current'] as const)
+      : step.move === 'ramp'
+        ? ([
+            { type: 'setRamp', to: buildID, percentage: step.percentage },
+            `ramps to ${step.percentage}%`,
+          ] as const)
+        : ([{ type: 'setRamp', to: null, percentage: 0 }, 'takes all traffic'] as const);
+  pass.want({
+    ...routing(pass, link, described, move, standing !== 'ours'),
+    buildID,
+    reason: `Build ${buildID} ${outcome}: ${step.why}.`,
+    cause: latestCause(pass.state.worker?.cause, target.cause),
+  });
+  return undefined;
+}
+
+/** Moves routing toward the target. Gives what holds it back, unless that is only the target's own readiness. */
+export function rollOut(pass: Pass, rolling: Rolling): WorkerProblem | undefined {
+  const { rollout, target, link, described } = rolling;
+  const { buildID } = target;
+  const manual = rollout.strategy === 'Manual';
+  if (described.routing.current === buildID) {
+    const stray = !manual && (described.routing.ramping !== null || described.routing.percentage > 0);
+    return stray
+      ? take(pass, rolling, { move: 'clear-ramp', why: 'it is the target and already Current' })
+      : undefined;
+  }
+  const registered =
+    described.versions.some((version) => version.buildID === buildID) && target.status !== 'Created';
+  if (!registered || !isRolledOut(pass.deployment(buildID))) return undefined;
+  if (!manual && isRollback(described, buildID, pass.now)) {
+    return take(pass, rolling, {
+      move: 'promote',
+      why: 'it was Current within the last hour, so this is a rollback',
+    });
+  }
+  const held = rollout.gate && passGate(pass, rollout.gate, target, link);
+  return held ?? (manual ? undefined : take(pass, rolling, stepOf(pass, rolling)));
+}

@@ -1,0 +1,88 @@
+import {
+  Annotations,
+  controllerOf,
+  isTerminating,
+  type KubeObject,
+  Labels,
+  numberAt,
+  objectsAt,
+  stringAt,
+} from '#contracts';
+import { parseTime } from '../data/time.js';
+import type { Observation } from '../decide/observation.js';
+
+// What a live Deployment says of itself.
+
+export function buildIdOfObject(object: KubeObject): string | undefined {
+  return object.metadata.labels?.[Labels.buildID];
+}
+
+export function annotationOf(object: KubeObject | undefined, name: string): string | undefined {
+  return object?.metadata.annotations?.[name];
+}
+
+/** Slipway or the official controller made it, and an orphaning delete has left it without an owner. */
+export function isOrphan(object: KubeObject): boolean {
+  const official = stringAt(
+    object,
+    'spec',
+    'template',
+    'metadata',
+    'annotations',
+    'temporal.io/connection-spec-hash',
+  );
+  const marks = [Annotations.revision, Annotations.template, Annotations.service];
+  const made = official !== undefined || marks.some((mark) => annotationOf(object, mark) !== undefined);
+  return made && !object.metadata.ownerReferences?.length;
+}
+
+/** The Deployments that the worker controls, and the orphans that it may take back. The oldest of a build counts. */
+export function deploymentsByBuild({ worker, deployments, settings }: Observation): Map<string, KubeObject> {
+  if (!worker) return new Map();
+  const reclaims = settings.mode === 'standalone' && !isTerminating(worker);
+  const age = ({ metadata }: KubeObject): string => `${metadata.creationTimestamp ?? ''} ${metadata.name}`;
+  const own = deployments
+    .filter((object) => controllerOf(object)?.uid === worker.metadata.uid || (reclaims && isOrphan(object)))
+    .toSorted((a, b) => (age(a) < age(b) ? -1 : 1));
+  const byBuild = new Map<string, KubeObject>();
+  for (const deployment of own) {
+    const buildID = buildIdOfObject(deployment);
+    if (buildID && !byBuild.has(buildID)) byBuild.set(buildID, deployment);
+  }
+  return byBuild;
+}
+
+export function replicasOf(deployment: KubeObject): number {
+  return numberAt(deployment, 'spec', 'replicas') ?? 1;
+}
+
+export function podCount(
+  deployment: KubeObject,
+  which: 'replicas' | 'updatedReplicas' | 'availableReplicas',
+): number {
+  return numberAt(deployment, 'status', which) ?? 0;
+}
+
+function isObserved(deployment: KubeObject): boolean {
+  const generation = deployment.metadata.generation ?? 0;
+  return (numberAt(deployment, 'status', 'observedGeneration') ?? generation) >= generation;
+}
+
+/** Kubernetes calls a Deployment of 0 replicas Available too, which is no place to send work. */
+export function availableSince(deployment: KubeObject | undefined): number | undefined {
+  if (!deployment || isTerminating(deployment) || replicasOf(deployment) === 0) return undefined;
+  const condition = objectsAt(deployment, 'status', 'conditions').find(({ type }) => type === 'Available');
+  if (condition?.status !== 'True' || podCount(deployment, 'availableReplicas') === 0) return undefined;
+  return parseTime(stringAt(condition, 'lastTransitionTime')) ?? 0;
+}
+
+/** Available, with no pod of an earlier pod template left. */
+export function isRolledOut(deployment: KubeObject | undefined): boolean {
+  if (!deployment || availableSince(deployment) === undefined || !isObserved(deployment)) return false;
+  const updated = numberAt(deployment, 'status', 'updatedReplicas') ?? 0;
+  return updated >= podCount(deployment, 'replicas');
+}
+
+export function hasNoPods(deployment: KubeObject): boolean {
+  return replicasOf(deployment) === 0 && podCount(deployment, 'replicas') === 0 && isObserved(deployment);
+}
