@@ -15,9 +15,8 @@ const INDEXES = {
   audit_by_template: 'audit (template, position) WHERE template IS NOT NULL',
   audit_by_kind: 'audit (kind, position)',
   audit_by_name: 'audit (name, position)',
-  // The usual value is found as fast by the primary key.
-  audit_by_action: `audit (action, position) WHERE action <> 'apply'`,
-  audit_by_outcome: `audit (outcome, position) WHERE outcome <> 'succeeded'`,
+  audit_by_action: 'audit (action, position)',
+  audit_by_outcome: 'audit (outcome, position)',
   audit_by_time: 'audit ((position / 8192), at)',
 };
 

@@ -1,4 +1,4 @@
-import type { DataSource } from 'typeorm';
+import type { DataSource, SelectQueryBuilder } from 'typeorm';
 import { type AuditEntry, type AuditParameters, type Page, UnreadableEvent } from '#contracts';
 import type { EventRow } from '../event-row.js';
 import { tryReadEvent } from './event-queries.js';
@@ -43,12 +43,38 @@ export class AuditQueries {
     if (namespaces?.length === 0) return { items: [], nextCursor: null };
     const query = this.database.createQueryBuilder(AuditTable, 'audit');
     if (namespaces) query.andWhere('audit.namespace IN (:...namespaces)', { namespaces });
-    whereEqual(query, { worker, build_id: buildID, template, kind, name, action, outcome });
+    const namespace = namespaces?.length === 1 ? namespaces[0] : undefined;
+    const values = { worker, build_id: buildID, template, kind, name, action, outcome };
+    whereEqual(query, values);
+    await this.narrow(query, { namespace, ...values });
     await wherePeriod(this.database, query, AUDIT_TIME_INDEX, filter);
     const rows = await pageRows(query, 'position', paging.cursor, paging);
     const { items, nextCursor } = toPage(rows, paging.limit, (row) => row.position);
     const intents = await this.intents(items.map((row) => row.position));
     return { items: items.map((row) => toEntry(row, intents.get(row.position))), nextCursor };
+  }
+
+  /**
+   * The planner takes a frequent value to be spread evenly, and so reads from one end of the table until it has a
+   * page. For a value that came into use late, that is most of the table; this tells it where each value starts and ends.
+   */
+  private async narrow(
+    query: SelectQueryBuilder<AuditTableRow>,
+    values: Record<string, string | undefined>,
+  ): Promise<void> {
+    const given = Object.entries(values).filter(([, value]) => value !== undefined);
+    if (given.length === 0) return;
+    // Not `=`, which would let it make the same choice here.
+    const edges = (operator: string, direction: string): string[] =>
+      given.map(
+        ([column], i) =>
+          `(SELECT position FROM audit WHERE ${column} ${operator} $${i + 1} ORDER BY ${column} ${direction}, position ${direction} LIMIT 1)`,
+      );
+    const [span] = await this.database.query<{ lowest: string | null; highest: string | null }[]>(
+      `SELECT greatest(${edges('>=', 'ASC').join()}) AS lowest, least(${edges('<=', 'DESC').join()}) AS highest`,
+      given.map(([, value]) => value),
+    );
+    query.andWhere('audit.position BETWEEN :lowest AND :highest', span);
   }
 
   private async intents(positions: string[]): Promise<Map<string, IntentRow>> {
