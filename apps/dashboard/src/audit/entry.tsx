@@ -70,7 +70,7 @@ export function Entry({ entry, showWorker, open }: Props): JSX.Element {
         <td>
           <Tag of={entry.outcome} />
         </td>
-        <td>
+        <td class="who">
           {entry.actor.name ?? entry.actor.source}
           {entry.actor.name && <span class="under">{entry.actor.source}</span>}
         </td>

@@ -13,7 +13,7 @@ const rowOf = ({ template, templateKind }: ExplainItem): string => `${template}/
 function Cell({ item }: { item: ExplainItem | undefined }): JSX.Element {
   if (!item) return <td />;
   return (
-    <td class={`prose ${item.applies ? 'applies' : ''}`}>
+    <td class={`prose ${item.state === 'applied' ? 'applied' : ''}`}>
       <Tag of={item.state}>{item.state ?? 'no copy'}</Tag> <span class="reason">{item.reason}</span>
     </td>
   );

@@ -3,11 +3,12 @@ import type { AuditEntry, WorkerPath } from '#contracts';
 import { parseAgo } from '../../../../libs/contracts/src/rest/time.js';
 import { useAnswer } from '../api.js';
 import { NO_FILTERS } from '../audit/audit.js';
-import { change, linkWith } from '../location.js';
+import { change, linkWith, type Query } from '../location.js';
 import { Card, Choice, Empty, Loaded, useNow, utc } from '../parts.js';
 import { type Lane, type Lanes, readLanes } from './lanes.js';
 
 const RANGES = ['1h', '6h', '24h', '7d', '30d'];
+const LANES_SHOWN = 8;
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
 const SLIDER_STEPS = 200;
 /** Writes closer together than this share of the width would cover each other, and share a mark. */
@@ -21,7 +22,7 @@ const percent = (share: number): string => `${share * 100}%`;
 function clusters(writes: AuditEntry[], scale: Scale): AuditEntry[][] {
   const groups: AuditEntry[][] = [];
   const place = ({ at }: AuditEntry): number => scale(Date.parse(at));
-  for (const entry of writes.toSorted((a, b) => a.at.localeCompare(b.at))) {
+  for (const entry of writes.toSorted((a, b) => a.at.localeCompare(b.at) || Number(a.id) - Number(b.id))) {
     const group = groups.findLast(([first]) => first?.action === entry.action);
     if (group?.[0] && place(entry) - place(group[0]) < MARK_WIDTH) group.push(entry);
     else groups.push([entry]);
@@ -76,9 +77,16 @@ function LaneRow({ lane, scale }: { lane: Lane; scale: Scale }): JSX.Element {
   );
 }
 
-function Chart({ start, lanes, cut, moment }: Lanes & { moment: number | undefined }): JSX.Element {
+function isInUse({ stretches }: Lane): boolean {
+  return stretches.some(({ status, to }) => to === undefined && status !== 'Drained');
+}
+
+function Chart({ start, lanes, cut, query, moment }: Lanes & Omit<Props, 'path'>): JSX.Element {
   const length = Math.max(useNow() - start, 1000);
   if (lanes.length === 0) return <Empty>There were no builds in this period.</Empty>;
+  const shown = lanes
+    .toReversed()
+    .filter((lane, index) => query.lanes || index < LANES_SHOWN || isInUse(lane));
   const scale: Scale = (at) => Math.min(Math.max((at - start) / length, 0), 1);
   const label = (at: number): string => (length > 86_400_000 ? utc(at).slice(5, 16) : utc(at).slice(11));
   function slide(step: number): void {
@@ -89,7 +97,7 @@ function Chart({ start, lanes, cut, moment }: Lanes & { moment: number | undefin
   return (
     <div class="timeline">
       <div class="lanes">
-        {lanes.toReversed().map((lane) => (
+        {shown.map((lane) => (
           <LaneRow key={lane.buildID} lane={lane} scale={scale} />
         ))}
         <div class="overlay">{moment !== undefined && <span style={{ left: percent(scale(moment)) }} />}</div>
@@ -107,6 +115,7 @@ function Chart({ start, lanes, cut, moment }: Lanes & { moment: number | undefin
           <span style={{ left: percent(share) }}>{share === 1 ? 'now' : label(start + share * length)}</span>
         ))}
       </div>
+      {shown.length < lanes.length && <a href={linkWith({ lanes: 'all' })}>Show all {lanes.length} builds</a>}
       {cut && <p class="faint">Only the latest changes fit. Earlier ones are in the audit.</p>}
     </div>
   );
@@ -114,11 +123,12 @@ function Chart({ start, lanes, cut, moment }: Lanes & { moment: number | undefin
 
 interface Props {
   path: WorkerPath;
-  range: string | undefined;
+  query: Query;
   moment: number | undefined;
 }
 
-export function Timeline({ path, range, moment }: Props): JSX.Element {
+export function Timeline({ path, query, moment }: Props): JSX.Element {
+  const { range } = query;
   const answer = useAnswer(
     (api) => readLanes(api, path, range ? parseAgo(range, Date.now()) : undefined),
     range,
@@ -132,7 +142,7 @@ export function Timeline({ path, range, moment }: Props): JSX.Element {
   );
   return (
     <Card title="Timeline" tools={tools}>
-      <Loaded answer={answer}>{(lanes) => <Chart {...lanes} moment={moment} />}</Loaded>
+      <Loaded answer={answer}>{(lanes) => <Chart {...lanes} query={query} moment={moment} />}</Loaded>
     </Card>
   );
 }

@@ -65,19 +65,19 @@ export function WorkerPage({ path, query }: { path: WorkerPath; query: Query }):
         <h1>
           <span class="faint">{path.namespace} /</span> {path.name} {shown && <Readiness worker={shown} />}
         </h1>
+        {at && (
+          <p class="notice past">
+            Showing {moment === undefined ? at : utc(moment)} UTC.{' '}
+            <a href={linkWith({ at: undefined })}>Back to now</a>
+          </p>
+        )}
         <MomentField moment={moment} />
       </div>
-      {at && (
-        <p class="notice past">
-          Showing {moment === undefined ? at : utc(moment)} UTC.{' '}
-          <a href={linkWith({ at: undefined })}>Back to now</a>
-        </p>
-      )}
       <Loaded answer={answer}>
         {([worker, explanation]) => (
           <>
             <Summary worker={worker} isPast={Boolean(at)} />
-            <Timeline path={path} range={query.range} moment={moment} />
+            <Timeline path={path} query={query} moment={moment} />
             <Grid worker={worker} explanation={explanation} moment={moment} />
             {!at && worker.versions.length > 0 && <WhatIf worker={worker} query={query} />}
             <Audit query={query} worker={path} />
