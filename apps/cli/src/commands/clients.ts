@@ -44,6 +44,7 @@ function client(
   const command = new Command(name).description(description);
   const shared = [
     flag('-n, --namespace <name>', 'by default, every namespace that you may see'),
+    flag('-A, --all-namespaces', 'ignore -n and its variable'),
     flag('-o, --output <format>', 'how to print')
       .choices(['table', 'json', 'yaml', ...formats])
       .default('table'),
@@ -51,6 +52,9 @@ function client(
     flag('--token <token>', 'a Kubernetes bearer token'),
   ];
   for (const option of [...own, ...shared]) command.addOption(option);
+  command.hook('preAction', () => {
+    if (command.getOptionValue('allNamespaces')) command.setOptionValue('namespace', undefined);
+  });
   return command.addHelpText(
     'after',
     `\nExamples:\n${examples.map((e) => `  slipway ${name} ${e}`).join('\n')}`,
