@@ -41,7 +41,6 @@ export async function startApi(options: ApiOptions): Promise<RunningService> {
   logger.info({ url: await app.getUrl(), auth }, 'listening');
 
   return {
-    failure: new Promise<never>(() => undefined),
     async stop(): Promise<void> {
       await app.close();
       cluster.close();

@@ -4,6 +4,9 @@ import type { Address, LogLevel } from '#platform';
 /** The injection token of the `ControllerOptions`. */
 export const OPTIONS = Symbol('ControllerOptions');
 
+/** The injection token of the `Settings`: the options that the rules need, with the identity resolved. */
+export const SETTINGS = Symbol('Settings');
+
 /** The flags of `slipway controller`. Durations are in milliseconds. */
 export interface ControllerOptions {
   databaseUrl: string;

@@ -82,15 +82,26 @@ export class KubeClient {
   }
 
   /** A JSON merge patch. A UID or `resourceVersion` in the body is a precondition. */
-  patch(location: Location, body: JsonObject, subresource?: 'status'): Promise<KubeObject> {
-    const path = pathOf(location) + (subresource ? `/${subresource}` : '');
+  patch(location: Location, body: JsonObject): Promise<KubeObject> {
     const query = { fieldManager: FIELD_MANAGER };
+    const contentType = 'application/merge-patch+json';
+    return this.transport.json({ method: 'PATCH', path: pathOf(location), query, body, contentType });
+  }
+
+  /** The whole status, whoever wrote the last one, and only on the object with this UID. */
+  replaceStatus(location: Location, uid: string, status: JsonObject): Promise<KubeObject> {
+    const query = { fieldManager: FIELD_MANAGER };
+    const body = [
+      { op: 'test', path: '/metadata/uid', value: uid },
+      { op: 'add', path: '/status', value: status },
+    ];
+    const contentType = 'application/json-patch+json';
     return this.transport.json({
       method: 'PATCH',
-      path,
+      path: `${pathOf(location)}/status`,
       query,
       body,
-      contentType: 'application/merge-patch+json',
+      contentType,
     });
   }
 

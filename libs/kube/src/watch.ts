@@ -26,7 +26,7 @@ interface WatchEvent {
 const WATCH_SECONDS = 20;
 const SILENCE_MS = (WATCH_SECONDS + 5) * 1000;
 const FORBIDDEN_MS = 60_000;
-export const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
 
 async function* changesAfter(
   client: KubeClient,
@@ -60,8 +60,9 @@ async function* changesAfter(
   }
 }
 
-function pauseAfter(error: unknown, failures: number): number {
-  if (hasStatus(error, 403)) return backoff(failures, 5000, FORBIDDEN_MS);
+function pauseAfter(error: unknown, failures: number, hasListed: boolean): number {
+  // A right or a kind that was never there will not come soon. One that was may be a server starting up.
+  if (hasStatus(error, 403, 404)) return hasListed ? backoff(failures, 500, FORBIDDEN_MS) : FORBIDDEN_MS;
   return (error instanceof KubeError && error.retryAfterMs) || backoff(failures, 100, 2000);
 }
 
@@ -74,10 +75,12 @@ export async function watch(
 ): Promise<void> {
   let resourceVersion: string | undefined;
   let failures = 0;
+  let hasListed = false;
   while (!signal.aborted) {
     const started = performance.now();
     try {
       resourceVersion ??= await watcher.list();
+      hasListed = true;
       for await (const { type, object } of changesAfter(client, options, resourceVersion, signal, () =>
         watcher.health(),
       )) {
@@ -87,13 +90,13 @@ export async function watch(
       }
       // A server that ends every watch at once must not be asked in a tight loop.
       failures = performance.now() - started < 1000 ? failures + 1 : 0;
-      if (failures > 0) await sleep(pauseAfter(undefined, failures), signal);
+      if (failures > 0) await sleep(pauseAfter(undefined, failures, hasListed), signal);
     } catch (error) {
       if (signal.aborted) return;
       // 504 is the answer to a version from the future, as after etcd was restored.
       if (hasStatus(error, 404, 410, 504)) resourceVersion = undefined;
       watcher.health(error);
-      await sleep(pauseAfter(error, ++failures), signal);
+      await sleep(pauseAfter(error, ++failures, hasListed), signal);
     }
   }
 }

@@ -6,7 +6,5 @@ export interface Address {
 
 /** What `slipway controller` and `slipway api` start. */
 export interface RunningService {
-  /** Rejects when the service cannot go on. */
-  failure: Promise<never>;
   stop(): Promise<void>;
 }

@@ -3,18 +3,16 @@ import {
   isTerminating,
   type JsonObject,
   type KubeObject,
-  objectAt,
   type Warning,
   type WorkerStatus,
 } from '#contracts';
 import { type CopyReport, tendCopies } from '../placement/copies.js';
 import { findWarnings } from '../placement/warnings.js';
-import { toConditions } from '../report/conditions.js';
 import { type Notice, noticesOf } from '../report/notices.js';
 import { readinessOf, recordReadiness } from '../report/readiness.js';
 import { templateStatus } from '../report/template-status.js';
 import { type Upkeep, upkeepOf } from '../report/upkeep.js';
-import { workerStatements, workerStatus } from '../report/worker-status.js';
+import { statusWithProblem, workerStatus } from '../report/worker-status.js';
 import type { WorkerState } from '../state/state.js';
 import { dismantle } from '../sunset/deletion.js';
 import type { ExaminedTemplate } from '../templates/examine.js';
@@ -64,8 +62,7 @@ function deleteWorker(pass: Pass, worker: KubeObject): Served {
   const report = (): WorkerStatus => {
     const failure = pass.state.intents.find((intent) => intent.failure)?.failure;
     const message = `The worker is being deleted.${failure ? ` Waiting for: ${failure.message}` : ''}`;
-    const conditions = toConditions(worker, workerStatements({ reason: 'Deleting', message }), pass.now);
-    return { ...objectAt(worker, 'status'), observedGeneration: worker.metadata.generation, conditions };
+    return statusWithProblem(worker, { reason: 'Deleting', message }, pass.now);
   };
   return { copies: [], report: pass.state.worker?.deletion === 'running' ? report : undefined };
 }

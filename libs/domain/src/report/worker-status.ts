@@ -1,5 +1,6 @@
 import {
   type KubeObject,
+  objectAt,
   type QueuePollers,
   refOf,
   valueAt,
@@ -72,7 +73,7 @@ function progressWhenReady(queues: QueuePollers[] | undefined): Omit<Statement, 
     : { holds: false, reason: 'ActivePollers', message: 'The build polls each of its task queues.' };
 }
 
-export function workerStatements(readiness: WorkerProblem, queues?: QueuePollers[]): Statement[] {
+function workerStatements(readiness: WorkerProblem, queues?: QueuePollers[]): Statement[] {
   const ready = readiness.reason === 'RolloutComplete';
   const stalled = STALLED.includes(readiness.reason);
   const settled = { reason: 'ReconcileSucceeded', message: '' };
@@ -146,4 +147,10 @@ export function workerStatus(
     managerIdentity: routing?.manager || undefined,
     conditions: toConditions(worker, workerStatements(readiness, queues), pass.now),
   };
+}
+
+/** The worker's status as it stands, with new conditions alone. */
+export function statusWithProblem(worker: KubeObject, problem: WorkerProblem, now: number): WorkerStatus {
+  const conditions = toConditions(worker, workerStatements(problem), now);
+  return { ...objectAt(worker, 'status'), observedGeneration: worker.metadata.generation, conditions };
 }

@@ -6,7 +6,7 @@ import {
   type JsonObject,
   type KubeObject,
   Labels,
-  Link,
+  type Link,
   objectAt,
   objectsAt,
   type Recipe,
@@ -21,7 +21,7 @@ import { connectionOfPods, withConnection, withoutInjections } from '../render/c
 import { recipeAnnotations, settingsOf } from '../render/deployment.js';
 import { withoutServerDefaults } from '../render/server-defaults.js';
 import { placeOf } from './link.js';
-import { annotationOf } from './live.js';
+import { annotatedLink, annotationOf } from './live.js';
 import { revised } from './recipe.js';
 import type { Worker, WorkerBasics } from './worker.js';
 
@@ -30,14 +30,6 @@ export interface Adopter {
   /** Absent for a companion, and while the spec is invalid. */
   worker?: Worker;
   home: Link | undefined;
-}
-
-function annotatedLink(deployment: KubeObject): Link | undefined {
-  try {
-    return Link.parse(JSON.parse(annotationOf(deployment, Annotations.link) ?? ''));
-  } catch {
-    return undefined;
-  }
 }
 
 /** The pods have everything that this link would give them. They may have more: a user's own `TEMPORAL_TLS`. */

@@ -4,10 +4,12 @@ import {
   isTerminating,
   type KubeObject,
   Labels,
+  Link,
   numberAt,
   objectsAt,
   stringAt,
 } from '#contracts';
+import { memoized } from '../data/memo.js';
 import { parseTime } from '../data/time.js';
 import type { Observation } from '../decide/observation.js';
 
@@ -20,6 +22,15 @@ export function buildIdOfObject(object: KubeObject): string | undefined {
 export function annotationOf(object: KubeObject | undefined, name: string): string | undefined {
   return object?.metadata.annotations?.[name];
 }
+
+/** The link that Slipway recorded on a Deployment. */
+export const annotatedLink = memoized((deployment: KubeObject): Link | undefined => {
+  try {
+    return Link.parse(JSON.parse(annotationOf(deployment, Annotations.link) ?? ''));
+  } catch {
+    return undefined;
+  }
+});
 
 /** Slipway or the official controller made it, and an orphaning delete has left it without an owner. */
 export function isOrphan(object: KubeObject): boolean {

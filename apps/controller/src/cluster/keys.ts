@@ -1,0 +1,16 @@
+import { type KubeObject, Labels, workerKey } from '#contracts';
+import { workerNameOf } from '#domain';
+
+// Which worker an object belongs to.
+
+function keyIn({ metadata }: KubeObject, name: string | undefined): string | undefined {
+  return name ? workerKey(metadata.namespace ?? '', name) : undefined;
+}
+
+export const keyOfWorker = (worker: KubeObject): string | undefined => keyIn(worker, worker.metadata.name);
+export const keyOfTemplate = (template: KubeObject): string | undefined =>
+  keyIn(template, workerNameOf(template));
+export const keyOfLabelled = (object: KubeObject): string | undefined =>
+  keyIn(object, object.metadata.labels?.[Labels.worker]);
+
+export const LABELLED = { labelSelector: `${Labels.worker},${Labels.buildID}` };

@@ -1,0 +1,144 @@
+import type { DeploymentDescription, Link } from '#contracts';
+import { type AnswerTo, canonicalJson, type Freshness, type Question, same } from '#domain';
+import { backoff } from '#platform';
+import { NotYet } from '../cluster/not-yet.js';
+import type { AnyAnswer } from './answers.js';
+
+export interface InquirySource {
+  answer(question: Question): Promise<AnyAnswer>;
+  /** An answer has changed, or one that was awaited has come. */
+  changed(): void;
+  periods: Record<Freshness, number>;
+}
+
+interface Entry {
+  question: Question;
+  answer?: AnyAnswer;
+  answeredAt: number;
+  failures: number;
+  asking?: Promise<void>;
+  /** A finished decision went without this answer. */
+  awaited?: boolean;
+  /** How often the last decision wants it asked again. */
+  period: number;
+  timer?: NodeJS.Timeout;
+}
+
+/** How old an answer of `now` may be when a decision begins. */
+const NOW_MS = 2000;
+const LONGEST_DECISION_MS = 30_000;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/**
+ * What Temporal has said about one worker. It asks again as often as the last decision wanted, and the worker is
+ * only decided again when an answer differs: at rest, that is the only work there is.
+ */
+export class Inquiry {
+  private readonly entries = new Map<string, Entry>();
+  private consulted = new Map<Entry, number>();
+  /** When the decision began that is now being tried again for want of answers. */
+  private begunAt: number | undefined;
+
+  constructor(private readonly source: InquirySource) {}
+
+  begin(): void {
+    const now = performance.now();
+    if (this.begunAt === undefined || now > this.begunAt + LONGEST_DECISION_MS) this.begunAt = now;
+    this.consulted = new Map();
+  }
+
+  ask<Q extends Question>(question: Q, freshness: Freshness): AnswerTo<Q> {
+    const entry = this.consult(question, freshness);
+    if (!this.suffices(entry, freshness)) throw new NotYet(this.refresh(entry));
+    return entry.answer as AnswerTo<Q>;
+  }
+
+  peek<Q extends Question>(question: Q, freshness: Freshness): AnswerTo<Q> | undefined {
+    const entry = this.consult(question, freshness);
+    if (this.suffices(entry, freshness)) return entry.answer as AnswerTo<Q>;
+    entry.awaited = true;
+    void this.refresh(entry);
+    return undefined;
+  }
+
+  /** A decision has run to its end. What it did not ask for is forgotten. */
+  finish(): void {
+    this.begunAt = undefined;
+    for (const [id, entry] of this.entries) {
+      const period = this.consulted.get(entry);
+      if (period === undefined) this.drop(id, entry);
+      else if (period !== entry.period) this.schedule(Object.assign(entry, { period }));
+    }
+  }
+
+  /** Routing or versions have changed. Counts and pollers do not depend on that. */
+  invalidate(): void {
+    for (const [id, entry] of this.entries) {
+      if (entry.answer?.problem) void this.refresh(entry);
+      else if (entry.question.about !== 'pinned' && entry.question.about !== 'pollers') this.drop(id, entry);
+    }
+  }
+
+  /** The deployment as last described through each link in use; `undefined` where that failed or is under way. */
+  descriptions(): { link: Link; described: DeploymentDescription | null | undefined }[] {
+    return [...this.entries.values()]
+      .filter(({ question }) => question.about === 'deployment')
+      .map(({ question, answer }) => ({
+        link: question.link,
+        described: answer?.value as DeploymentDescription | null | undefined,
+      }));
+  }
+
+  close(): void {
+    for (const [id, entry] of this.entries) this.drop(id, entry);
+  }
+
+  private consult(question: Question, freshness: Freshness): Entry {
+    const id = canonicalJson(question);
+    const entry = this.entries.get(id) ?? { question, answeredAt: 0, failures: 0, period: Infinity };
+    this.entries.set(id, entry);
+    this.consulted.set(
+      entry,
+      Math.min(this.consulted.get(entry) ?? Infinity, this.source.periods[freshness]),
+    );
+    return entry;
+  }
+
+  /** A failure stands until a retry in the background ends it, so that an outage holds up no decision. */
+  private suffices({ answer, answeredAt }: Entry, freshness: Freshness): boolean {
+    if (!answer) return false;
+    return freshness !== 'now' || answer.problem !== undefined || answeredAt >= (this.begunAt ?? 0) - NOW_MS;
+  }
+
+  private refresh(entry: Entry): Promise<void> {
+    return (entry.asking ??= this.source.answer(entry.question).then((answer) => {
+      const isNews = entry.awaited === true || (entry.answer !== undefined && !same(entry.answer, answer));
+      const failures = answer.problem ? entry.failures + 1 : 0;
+      Object.assign(entry, {
+        answer,
+        failures,
+        answeredAt: performance.now(),
+        asking: undefined,
+        awaited: false,
+      });
+      if (this.entries.get(canonicalJson(entry.question)) !== entry) return;
+      this.schedule(entry);
+      if (isNews) this.source.changed();
+    }));
+  }
+
+  private schedule(entry: Entry): void {
+    clearTimeout(entry.timer);
+    // The spread keeps workers that started together from asking together for ever.
+    const period =
+      entry.failures > 0 ? backoff(entry.failures, 500, 10_000) : entry.period * (1 + Math.random() / 10);
+    const delay = entry.answeredAt + period - performance.now();
+    if (entry.answer && delay < MAX_TIMER_MS)
+      entry.timer = setTimeout(() => void this.refresh(entry), Math.max(delay, 0));
+  }
+
+  private drop(id: string, entry: Entry): void {
+    clearTimeout(entry.timer);
+    this.entries.delete(id);
+  }
+}

@@ -1,0 +1,100 @@
+import type { DeploymentDescription, Link } from '#contracts';
+import { same } from '#domain';
+import { backoff, FaultLog, type Logger, sleep } from '#platform';
+import type { DeploymentHint } from '#temporal';
+
+export interface PollerHost {
+  list(key: string, link: Link): Promise<Map<string, DeploymentHint>>;
+  /** The worker as last described through this link. */
+  described(key: string, link: Link): DeploymentDescription | null | undefined;
+  /** The worker should be described again. */
+  hint(key: string): void;
+}
+
+interface Member {
+  link: Link;
+  /** What the last list showed of it. */
+  listed?: string;
+}
+
+function agrees(
+  hint: DeploymentHint | undefined,
+  described: DeploymentDescription | null | undefined,
+): boolean {
+  if (!hint || !described) return !hint && described === null;
+  const { latest } = hint;
+  const known = described.versions.find(({ buildID }) => buildID === latest?.buildID);
+  return same(hint.routing, described.routing) && latest?.status === known?.status;
+}
+
+/** One list for each Temporal namespace in each poll interval finds routing changes for all its workers. */
+export class Poller {
+  private readonly places = new Map<string, Map<string, Member>>();
+
+  constructor(
+    private readonly host: PollerHost,
+    private readonly intervalMs: number,
+    private readonly logger: Logger,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** The worker has builds behind these links and no others. */
+  follow(key: string, links: readonly Link[]): void {
+    const wanted = new Map(
+      links.map((link) => [`namespace ${link.temporalNamespace} at ${link.connection.hostPort}`, link]),
+    );
+    for (const [place, members] of this.places) if (!wanted.has(place)) members.delete(key);
+    for (const [place, link] of wanted) {
+      const members = this.places.get(place) ?? new Map<string, Member>();
+      members.set(key, { ...members.get(key), link });
+      if (this.places.has(place)) continue;
+      this.places.set(place, members);
+      void this.poll(place, members);
+    }
+  }
+
+  private async poll(place: string, members: Map<string, Member>): Promise<void> {
+    const log = new FaultLog(this.logger, `cannot list the deployments of ${place}`);
+    for (let failures = 0; members.size > 0 && !this.signal.aborted;) {
+      const next = performance.now() + this.intervalMs;
+      try {
+        this.compare(members, await this.list(members, failures), log.fault !== undefined);
+        log.recovered();
+        failures = 0;
+      } catch (error) {
+        // Each worker finds out for itself whether it is affected, and says so in its status.
+        if (failures++ === 0) for (const key of members.keys()) this.host.hint(key);
+        log.failed(error);
+      }
+      await sleep(
+        failures > 0 ? backoff(failures, this.intervalMs, 5000) : Math.max(next - performance.now(), 0),
+        this.signal,
+      );
+    }
+    this.places.delete(place);
+  }
+
+  /** With the credentials of a worker that Temporal answers, and after a failure with those of the next. */
+  private list(members: Map<string, Member>, failures: number): Promise<Map<string, DeploymentHint>> {
+    const answered = [...members].filter(([key, { link }]) => this.host.described(key, link) !== undefined);
+    const candidates = answered.length > 0 ? answered : [...members];
+    const [key, member] = candidates[failures % candidates.length] ?? [];
+    return key && member
+      ? this.host.list(key, member.link)
+      : Promise.resolve(new Map<string, DeploymentHint>());
+  }
+
+  private compare(
+    members: Map<string, Member>,
+    hints: Map<string, DeploymentHint>,
+    afterOutage: boolean,
+  ): void {
+    for (const [key, member] of members) {
+      const hint = hints.get(key);
+      const listed = JSON.stringify(hint && [hint.routing, hint.latest?.buildID, hint.latest?.status]) ?? '';
+      const isNew = afterOutage || listed !== member.listed;
+      member.listed = listed;
+      if (isNew && !agrees(hint, this.host.described(key, member.link))) this.host.hint(key);
+    }
+  }
+}

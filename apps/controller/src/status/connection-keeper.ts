@@ -1,0 +1,74 @@
+import { type ConnectionRef, controllerOf, Finalizers, isTerminating, type KubeObject } from '#contracts';
+import { annotatedLink, finalizersFor, readWorkerBasics } from '#domain';
+import { FaultLog, type Logger } from '#platform';
+import type { Cluster } from '../cluster/cluster.js';
+import type { ControllerOptions } from '../options.js';
+import type { Reporter } from './reporter.js';
+
+const SETTLE_MS = 200;
+const RETRY_MS = 5000;
+
+function idOf(namespace: string | undefined, { kind, name }: ConnectionRef): string {
+  return `${kind === 'Connection' ? namespace : ''}/${name}`;
+}
+
+/** Keeps the finalizer on each connection for as long as a worker names it or a build's pods use it. */
+export class ConnectionKeeper {
+  private timer: NodeJS.Timeout | undefined;
+  private readonly log: FaultLog;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly reporter: Reporter,
+    private readonly options: ControllerOptions,
+    logger: Logger,
+    private readonly signal: AbortSignal,
+    private readonly hasStarted: () => boolean,
+  ) {
+    this.log = new FaultLog(logger, 'cannot keep the finalizers of connections');
+  }
+
+  /** Many calls in a short time make one review. */
+  review(delayMs = SETTLE_MS): void {
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      if (this.signal.aborted || !this.hasStarted() || this.cluster.obstacle()) return;
+      this.keepAll().then(
+        () => this.log.recovered(),
+        (error: unknown) => {
+          this.log.failed(error);
+          this.review(RETRY_MS);
+        },
+      );
+    }, delayMs);
+  }
+
+  private inUse(): Set<string> {
+    const used = new Set<string>();
+    const note = ({ metadata }: KubeObject, ref: ConnectionRef | undefined): void => {
+      if (ref) used.add(idOf(metadata.namespace, ref));
+    };
+    for (const worker of this.cluster.workers.all())
+      note(worker, readWorkerBasics(worker).value?.connectionRef);
+    for (const deployment of this.cluster.deployments.all()) {
+      if (controllerOf(deployment)) note(deployment, annotatedLink(deployment)?.ref);
+    }
+    return used;
+  }
+
+  private async keepAll(): Promise<void> {
+    const used = this.inUse();
+    const changes = (['Connection', 'ClusterConnection'] as const).flatMap((kind) =>
+      this.cluster.connections[kind].all().flatMap((object) => {
+        const wanted = used.has(idOf(object.metadata.namespace, { kind, name: object.metadata.name }));
+        // An install that watches other namespaces may have put the finalizer there.
+        const mayBeOthers =
+          kind === 'ClusterConnection' && this.options.watchNamespaces && !isTerminating(object);
+        const metadata =
+          wanted || !mayBeOthers ? finalizersFor(object, Finalizers.deleteProtection, wanted) : undefined;
+        return metadata ? [{ object, metadata }] : [];
+      }),
+    );
+    await Promise.all(changes.map((change) => this.reporter.keep(change)));
+  }
+}

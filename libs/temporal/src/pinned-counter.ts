@@ -1,0 +1,77 @@
+import type { Session } from './session.js';
+
+const MAX_BATCH = 200;
+
+interface Request {
+  version: string;
+  resolve: (count: number) => void;
+  reject: (error: unknown) => void;
+}
+
+function quoted(text: string): string {
+  return `'${text.replaceAll(/['\\]/g, '\\$&')}'`;
+}
+
+/**
+ * Counts the running workflows that are pinned to versions. With one count a second for a whole namespace,
+ * versions are asked about together: the sum is nearly always 0, and otherwise the batch is halved.
+ */
+export class PinnedCounter {
+  private readonly batches: Request[][] = [];
+  private gathering: Request[] | undefined;
+  /** Versions that had workflows when last counted, and would only split a batch. */
+  private readonly busy = new Set<string>();
+  private draining = false;
+
+  constructor(private readonly session: Session) {}
+
+  count(deployment: string, buildID: string): Promise<number> {
+    return new Promise((resolve, reject) => {
+      const request = { version: `${deployment}:${buildID}`, resolve, reject };
+      if (this.busy.has(request.version)) this.batches.push([request]);
+      else if (this.gathering && this.gathering.length < MAX_BATCH) this.gathering.push(request);
+      else this.batches.push((this.gathering = [request]));
+      if (!this.draining) void this.drain();
+    });
+  }
+
+  private async drain(): Promise<void> {
+    this.draining = true;
+    while (this.batches.length > 0) {
+      await this.session.budget.counts.take();
+      const batch = this.batches.shift() ?? [];
+      if (batch === this.gathering) this.gathering = undefined;
+      await this.settle(batch).catch((error: unknown) => {
+        for (const { reject } of batch) reject(error);
+      });
+    }
+    this.draining = false;
+  }
+
+  private async settle(batch: Request[]): Promise<void> {
+    const versions = [...new Set(batch.map(({ version }) => version))];
+    const { namespace, budget } = this.session;
+    const query =
+      `TemporalWorkerDeploymentVersion IN (${versions.map(quoted).join(', ')}) ` +
+      `AND ExecutionStatus = 'Running' AND TemporalWorkflowVersioningBehavior = 'Pinned'`;
+    const answer = await this.session.read(
+      'CountWorkflowExecutions',
+      (s) => s.countWorkflowExecutions({ namespace, query }),
+      budget.visibility,
+    );
+    const count = Number(answer.count);
+    if (count > 0 && versions.length > 1) {
+      const half = new Set(versions.slice(0, versions.length / 2));
+      this.batches.push(
+        batch.filter(({ version }) => half.has(version)),
+        batch.filter(({ version }) => !half.has(version)),
+      );
+      return;
+    }
+    for (const { version, resolve } of batch) {
+      if (count > 0) this.busy.add(version);
+      else this.busy.delete(version);
+      resolve(count);
+    }
+  }
+}

@@ -1,0 +1,113 @@
+import type {
+  DeploymentDescription,
+  GateRun,
+  QueuePollers,
+  Routing,
+  VersionDescription,
+  VersionSummary,
+} from '#contracts';
+import { QUEUE_TYPES, toGateRun, toRouting, toSummary, toTaskQueue, VERSIONED } from './convert.js';
+import { orNull } from './errors.js';
+import { PinnedCounter } from './pinned-counter.js';
+import type { Session } from './session.js';
+
+/** What a list shows of a deployment. It can lag, so it is only a reason to describe. */
+export interface DeploymentHint {
+  routing: Routing;
+  latest: VersionSummary | undefined;
+}
+
+export class TemporalReader {
+  private readonly counter: PinnedCounter;
+  private readonly namespace: string;
+
+  constructor(private readonly session: Session) {
+    this.counter = new PinnedCounter(session);
+    this.namespace = session.namespace;
+  }
+
+  async listDeployments(): Promise<Map<string, DeploymentHint>> {
+    const hints = new Map<string, DeploymentHint>();
+    for (let nextPageToken: Uint8Array | undefined; nextPageToken?.length !== 0;) {
+      const request = { namespace: this.namespace, pageSize: 1000, nextPageToken };
+      const page = await this.session.read(
+        'ListWorkerDeployments',
+        (s) => s.listWorkerDeployments(request),
+        this.session.budget.visibility,
+      );
+      for (const { name, routingConfig, latestVersionSummary } of page.workerDeployments) {
+        hints.set(name ?? '', {
+          routing: toRouting(routingConfig),
+          latest: latestVersionSummary ? toSummary(latestVersionSummary) : undefined,
+        });
+      }
+      ({ nextPageToken } = page);
+    }
+    return hints;
+  }
+
+  async describeDeployment(deploymentName: string): Promise<DeploymentDescription | null> {
+    const request = { namespace: this.namespace, deploymentName };
+    const answer = await orNull(
+      this.session.read('DescribeWorkerDeployment', (s) => s.describeWorkerDeployment(request)),
+    );
+    const info = answer?.workerDeploymentInfo;
+    if (!info) return null;
+    return {
+      routing: toRouting(info.routingConfig),
+      versions: (info.versionSummaries ?? [])
+        .map(toSummary)
+        .toSorted((a, b) => (a.buildID < b.buildID ? -1 : 1)),
+      manager: info.managerIdentity ?? '',
+      lastModifier: info.lastModifierIdentity ?? '',
+      conflictToken: Buffer.from(answer.conflictToken).toString('base64'),
+    };
+  }
+
+  async describeVersion(deploymentName: string, buildId: string): Promise<VersionDescription | null> {
+    const request = { namespace: this.namespace, deploymentVersion: { deploymentName, buildId } };
+    const answer = await orNull(
+      this.session.read('DescribeWorkerDeploymentVersion', (s) => s.describeWorkerDeploymentVersion(request)),
+    );
+    const info = answer?.workerDeploymentVersionInfo;
+    if (!info) return null;
+    const queues =
+      answer.versionTaskQueues.length > 0 ? answer.versionTaskQueues : (info.taskQueueInfos ?? []);
+    const taskQueues = queues
+      .map(toTaskQueue)
+      .toSorted((a, b) => (`${a.name} ${a.type}` < `${b.name} ${b.type}` ? -1 : 1));
+    return { ...toSummary(info), taskQueues };
+  }
+
+  async pollers(deploymentName: string, buildId: string): Promise<QueuePollers[]> {
+    const version = await this.describeVersion(deploymentName, buildId);
+    return Promise.all(
+      (version?.taskQueues ?? []).map(async (queue) => {
+        const request = {
+          namespace: this.namespace,
+          taskQueue: { name: queue.name },
+          taskQueueType: QUEUE_TYPES[queue.type],
+        };
+        const { pollers } = await this.session.read('DescribeTaskQueue', (s) => s.describeTaskQueue(request));
+        const options = pollers.map(({ deploymentOptions }) => deploymentOptions);
+        return {
+          queue,
+          versioned: options.some((own) => own?.deploymentName === deploymentName && own.buildId === buildId),
+          unversioned: options.some((own) => Number(own?.workerVersioningMode) !== VERSIONED),
+        };
+      }),
+    );
+  }
+
+  countPinned(deploymentName: string, buildIDs: readonly string[]): Promise<number[]> {
+    return Promise.all(buildIDs.map((buildID) => this.counter.count(deploymentName, buildID)));
+  }
+
+  async describeGate(workflowId: string): Promise<GateRun | null> {
+    const request = { namespace: this.namespace, execution: { workflowId } };
+    const answer = await orNull(
+      this.session.read('DescribeWorkflowExecution', (s) => s.describeWorkflowExecution(request)),
+    );
+    return answer && toGateRun(answer.workflowExecutionInfo);
+  }
+}
