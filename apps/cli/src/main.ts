@@ -6,6 +6,8 @@ import { clientCommands } from './commands/clients.js';
 import { controllerCommand } from './commands/controller.js';
 import { crdsCommand } from './commands/crds.js';
 import { migrateCommand } from './commands/migrate.js';
+import { rebuildCommand } from './commands/rebuild.js';
+import { renderCommand } from './commands/render.js';
 import { UsageError } from './flags.js';
 
 // Commands import what they need when they run: everything at once would take seconds, even for --help.
@@ -22,8 +24,10 @@ for (const command of [
   controllerCommand(),
   apiCommand(),
   ...clientCommands(),
+  renderCommand(),
   crdsCommand(),
   migrateCommand(),
+  rebuildCommand(),
 ]) {
   program.addCommand(command.copyInheritedSettings(program));
 }

@@ -20,6 +20,15 @@ export const allowedKinds = (): Option =>
 export const stripTemporalPrefix = (): Option =>
   toggle('--wrt-hpa-match-labels-strip-temporal-prefix', 'metric labels and tokens lose temporal_');
 
+export const baseNames = (): Option[] => [
+  flag('--base-pod-template-name <name>', 'the PodTemplate under every new build').default(
+    'base-pod-template',
+  ),
+  flag('--base-service-template-name <name>', 'the ServiceTemplate under spec.service').default(
+    'base-service-template',
+  ),
+];
+
 function bindAddress(name: string, serves: string, port: number): Option {
   return flag(`${name} <address>`, `serves ${serves}; 0 turns it off`)
     .argParser((text) => text !== '0' && flags.address(text))
@@ -58,12 +67,7 @@ function options(): Option[] {
     )
       .argParser(flags.positiveInteger)
       .default(75),
-    flag('--base-pod-template-name <name>', 'the PodTemplate under every new build').default(
-      'base-pod-template',
-    ),
-    flag('--base-service-template-name <name>', 'the ServiceTemplate under spec.service').default(
-      'base-service-template',
-    ),
+    ...baseNames(),
     toggle('--skip-template-creation', 'never create a missing base template'),
     flag('--template-wait-timeout <duration>', 'how long to wait at start for missing base templates')
       .argParser(flags.duration)

@@ -7,13 +7,10 @@ export function crdsCommand(): Command {
     .description('Print the CustomResourceDefinitions as YAML.')
     .addOption(mode())
     .action(async (options: { mode: Mode }) => {
-      const [{ customResourceDefinitions }, { stringify }] = await Promise.all([
+      const [{ customResourceDefinitions }, { toYaml }] = await Promise.all([
         import('#contracts'),
-        import('yaml'),
+        import('../manifests/write.js'),
       ]);
-      // kubectl reads YAML 1.1, in which more words need quotes.
-      const style = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
-      const documents = customResourceDefinitions(options.mode).map((crd) => `---\n${stringify(crd, style)}`);
-      process.stdout.write(documents.join(''));
+      process.stdout.write(toYaml(customResourceDefinitions(options.mode)));
     });
 }
