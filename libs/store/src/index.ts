@@ -6,4 +6,5 @@ export * from './event-store.js';
 export * from './lease.js';
 export * from './migrate.js';
 export * from './queries/index.js';
+export * from './rebuild.js';
 export * from './wake-ups.js';
