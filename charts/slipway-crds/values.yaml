@@ -1,0 +1,2 @@
+# standalone installs every kind. companion installs BuildResourceTemplate alone, beside the official CRDs.
+mode: standalone

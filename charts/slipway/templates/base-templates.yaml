@@ -1,0 +1,17 @@
+{{- if and (eq .Values.mode "standalone") (eq .Values.baseTemplates.source "chart") }}
+apiVersion: v1
+kind: PodTemplate
+metadata:
+  name: base-pod-template
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "slipway.labels" . | nindent 4 }}
+template: {{- toYaml .Values.baseTemplates.pod | nindent 2 }}
+---
+apiVersion: slipway.dev/v1alpha1
+kind: ServiceTemplate
+metadata:
+  name: base-service-template
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "slipway.labels" . | nindent 4 }}
+template: {{- toYaml .Values.baseTemplates.service | nindent 2 }}
+{{- end }}
