@@ -1,0 +1,43 @@
+// Runs `crds`, `controller` and `api` of each `slipway` executable that is named, against one local stack.
+import assert from 'node:assert/strict';
+import * as local from './local-stack/index.js';
+
+async function check(slipway: string, stack: local.Stack): Promise<void> {
+  const { directory, databaseUrl, redisUrl, kubeconfig } = stack;
+  const env = local.isolatedEnv(directory, {
+    DATABASE_URL: databaseUrl,
+    REDIS_URL: redisUrl,
+    KUBECONFIG: kubeconfig,
+  });
+  const options = { env, cwd: directory };
+  await local.installCrds(stack.kube, await local.runOk(slipway, ['crds'], options));
+
+  const [health, listen] = [await local.freeAddress(), await local.freeAddress()];
+  const probes = ['--metrics-bind-address=0', `--health-probe-bind-address=${health}`];
+  const controller = local.startProcess(slipway, ['controller', '--namespace=default', ...probes], options);
+  const api = local.startProcess(slipway, ['api', `--listen=${listen}`], options);
+  const headers = { authorization: `Bearer ${stack.cluster.tokens.admin}` };
+  const get = async (address: string, path: string): Promise<string> => {
+    const response = await fetch(`http://${address}${path}`, { headers });
+    assert.equal(response.status, 200, path);
+    return response.text();
+  };
+  try {
+    await controller.waitUntil(() => get(health, '/readyz'), 60_000);
+    await api.waitUntil(() => get(listen, '/readyz'), 60_000);
+    assert.match(await get(listen, '/v1/audit'), /base-pod-template/);
+    assert.match(await get(listen, '/'), /<script/);
+  } finally {
+    await Promise.all([controller.stop(), api.stop()]);
+  }
+}
+
+const stack = await local.startStack({ controllerManager: false, podRunner: false });
+try {
+  for (const slipway of process.argv.slice(2)) {
+    await check(slipway, stack);
+    process.stdout.write(`${slipway} works\n`);
+  }
+} finally {
+  await stack.stop();
+}
