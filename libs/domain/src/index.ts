@@ -9,6 +9,7 @@ export * from './data/managed-fields.js';
 export * from './data/mask.js';
 export * from './data/time.js';
 export * from './data/tree.js';
+export * from './data/yaml-tokens.js';
 export * from './decide/companion.js';
 export * from './decide/conclude.js';
 export * from './decide/decide.js';

@@ -1,4 +1,4 @@
-import { DataSource } from 'typeorm';
+import { DataSource, type EntitySchema } from 'typeorm';
 import { type Logger, messageOf, redactUrl } from '#platform';
 import { MIGRATIONS } from '../../../migrations/index.js';
 
@@ -6,6 +6,7 @@ export interface DatabaseOptions {
   url: string;
   logger: Logger;
   poolSize?: number;
+  entities?: EntitySchema[];
   /** A silent server fails a query after this long. Omit it for work of any length. */
   queryTimeoutMs?: number;
 }
@@ -16,7 +17,7 @@ export const LOCKS = { migrations: 0x51_19_00, eventOrder: 0x51_19_01 } as const
 export const CONNECT_TIMEOUT_MS = 5000;
 
 export async function openDatabase(options: DatabaseOptions): Promise<DataSource> {
-  const { url, logger, poolSize = 10, queryTimeoutMs } = options;
+  const { url, logger, poolSize = 10, entities, queryTimeoutMs } = options;
   const database = new DataSource({
     type: 'postgres',
     url,
@@ -24,6 +25,7 @@ export async function openDatabase(options: DatabaseOptions): Promise<DataSource
     poolSize,
     connectTimeoutMS: CONNECT_TIMEOUT_MS,
     installExtensions: false,
+    entities,
     migrations: MIGRATIONS,
     logger: 'debug',
     poolErrorHandler: (error: unknown) => logger.debug({ error }, 'an idle database connection broke'),

@@ -25,6 +25,8 @@ export const AUDIT_POLICY = {
 /** One write request, as the API server itself recorded it, whether or not it succeeded. */
 export interface ApiWrite {
   at: string;
+  /** `at` is when the answer was complete, which may be after the client has acted on it. */
+  receivedAt: string;
   user: string;
   verb: string;
   apiGroup: string;
@@ -44,6 +46,7 @@ export type ApiWriteFilter = Partial<Pick<ApiWrite, 'user' | 'namespace' | 'verb
 
 interface AuditEvent {
   stageTimestamp: string;
+  requestReceivedTimestamp: string;
   requestURI: string;
   verb: string;
   user: { username: string };
@@ -71,6 +74,7 @@ export async function readApiWrites(cluster: Cluster, filter: ApiWriteFilter = {
 function toWrite({ objectRef, ...event }: AuditEvent): ApiWrite {
   return {
     at: event.stageTimestamp,
+    receivedAt: event.requestReceivedTimestamp,
     user: event.user.username,
     verb: event.verb,
     apiGroup: objectRef?.apiGroup ?? '',

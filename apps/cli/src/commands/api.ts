@@ -1,5 +1,4 @@
 import { Command, type Option } from 'commander';
-import { isLoopback } from '../../../api/src/http/loopback.js';
 import type { ApiOptions } from '../../../api/src/options.js';
 import * as flags from '../flags.js';
 import { serve } from '../serve.js';
@@ -41,6 +40,7 @@ export function apiCommand(): Command {
   const command = new Command('api').description('Serve the REST API and the dashboard.');
   for (const option of options()) command.addOption(option);
   return command.action(async (given: ApiOptions) => {
+    const { isLoopback } = await import('../../../api/src/http/loopback.js');
     if (given.auth === 'none' && !isLoopback(given.listen.host)) {
       throw new UsageError('--auth none needs --listen on a loopback address, such as 127.0.0.1:3000');
     }

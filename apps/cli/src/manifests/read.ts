@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { type Document, isNode, LineCounter, parseAllDocuments, type ScalarTag, type Tags } from 'yaml';
+import { Composer, type Document, isNode, LineCounter, type ScalarTag, type Tags } from 'yaml';
 import { isObject, type JsonObject, type Path } from '#contracts';
+import { boundedTokens } from '#domain';
 
 export interface Manifest {
   object: JsonObject;
@@ -10,7 +11,9 @@ export interface Manifest {
   locate(path: Path): string;
 }
 
-export const MAX_FILE_BYTES = 8 * 1024 * 1024;
+const MAX_FILE_BYTES = 8 * 1024 * 1024;
+/** Above a template's own limit, since other kinds in the input, such as CRDs, nest deeply. */
+const MAX_NESTING = 100;
 
 const SEXAGESIMAL = 'TIME';
 const TIMESTAMP = 'tag:yaml.org,2002:timestamp';
@@ -88,16 +91,16 @@ export function parseManifests(text: string, file: string): Manifest[] {
   const clean = text.replaceAll(/\r\n?/g, '\n').replaceAll(/^\uFEFF/gm, '');
   // `kubectl get -o json` of several things prints one object after another.
   const separated = clean.trimStart().startsWith('{') ? clean.replaceAll(/(?<=\}\s*\n)\{/g, '--- {') : clean;
-  const options = {
-    version: '1.1',
-    customTags: kubectlTags,
-    lineCounter,
-    prettyErrors: false,
-    uniqueKeys: false,
-  } as const;
-  return parseAllDocuments(separated, options).flatMap((document) =>
-    manifestsOf(document, lineCounter, file),
+  const tokens = boundedTokens(separated, lineCounter, {
+    nesting: MAX_NESTING,
+    tokens: Infinity,
+    exceeded: (_limit, line) =>
+      new Error(`${file}:${line}: nests deeper than the limit of ${MAX_NESTING} levels`),
+  });
+  const documents = new Composer({ version: '1.1', customTags: kubectlTags, uniqueKeys: false }).compose(
+    tokens,
   );
+  return [...documents].flatMap((document) => manifestsOf(document, lineCounter, file));
 }
 
 /** Reads manifests as kubectl does. `-` is standard input. */

@@ -1,14 +1,20 @@
-import { Kinds, numberAt, OFFICIAL_LEASE, stringAt } from '#contracts';
+import { Kinds, type KubeObject, numberAt, OFFICIAL_LEASE, stringAt } from '#contracts';
 import { parseTime } from '#domain';
 import { hasStatus, type ObjectCache } from '#kube';
 import { FaultLog } from '#platform';
 import type { Watches } from './watches.js';
+
+function renewTimeOf(lease: KubeObject | undefined): number {
+  return parseTime(stringAt(lease, 'spec', 'renewTime')) ?? 0;
+}
 
 /** The official controller's leader election. Two controllers of one worker would undo each other's writes. */
 export class OfficialLease {
   readonly cache: ObjectCache;
   private readonly log: FaultLog;
   private expiry: NodeJS.Timeout | undefined;
+  /** By this machine's clock: a holder whose own runs behind is live for as long as it renews. */
+  private seenRenewedAt = 0;
 
   constructor(
     private readonly watches: Watches,
@@ -19,7 +25,11 @@ export class OfficialLease {
     this.cache = watches.start(Kinds.Lease, {
       namespaces: [namespace],
       selector,
-      changed: () => this.review(),
+      changed: (before, after) => {
+        if (before && renewTimeOf(after) > renewTimeOf(before)) this.seenRenewedAt = Date.now();
+        else if (renewTimeOf(after) < renewTimeOf(before)) this.seenRenewedAt = 0;
+        this.review();
+      },
     });
     watches.signal.addEventListener('abort', () => clearTimeout(this.expiry), { once: true });
   }
@@ -35,7 +45,7 @@ export class OfficialLease {
   private review(): void {
     const lease = this.cache.get(this.namespace, OFFICIAL_LEASE);
     const holder = stringAt(lease, 'spec', 'holderIdentity');
-    const renewedAt = parseTime(stringAt(lease, 'spec', 'renewTime')) ?? 0;
+    const renewedAt = Math.max(renewTimeOf(lease), this.seenRenewedAt);
     const left = renewedAt + (numberAt(lease, 'spec', 'leaseDurationSeconds') ?? 0) * 1000 - Date.now();
     clearTimeout(this.expiry);
     if (holder && left > 0) {

@@ -11,10 +11,11 @@ import {
 } from '#contracts';
 import { differences, toChanges } from '../data/diff.js';
 import { same } from '../data/digest.js';
-import { place, type Placement, selects } from '../placement/place.js';
+import { updatePolicyOf } from '../placement/configs.js';
+import { place, type Placement, unreadySuccessor } from '../placement/place.js';
 import { findWarnings } from '../placement/warnings.js';
 import { renderCopy } from '../render/copy.js';
-import { type Copy, effectiveStatus, findBuild, type Template } from '../state/state.js';
+import { type Copy, findBuild, type Template } from '../state/state.js';
 import { isConfigMap } from '../templates/validate.js';
 import { withContent } from '../values/content.js';
 import { planNotes } from './plan-notes.js';
@@ -72,7 +73,7 @@ function applyFor(input: PlanInput, placement: Placement, copy: Copy | undefined
   const kept = applied ?? bodies.get(build?.configs.find((config) => config.template === name)?.body ?? '');
   const body = (template && bodyOf(input, template)) ?? kept;
   if (!body) return undefined;
-  const policy = proposal?.updatePolicy ?? (build?.recipe?.configs.includes(name) ? 'NewVersion' : 'InPlace');
+  const policy = updatePolicyOf(proposal, build?.recipe?.configs.includes(name) ?? false);
   const keepsContent = kept && isConfigMap(placement.renders) && policy === 'NewVersion';
   const desired = renderCopy(name, keepsContent ? withContent(body, kept) : body, {
     namespace: path.namespace,
@@ -95,14 +96,10 @@ function applyFor(input: PlanInput, placement: Placement, copy: Copy | undefined
   };
 }
 
-/** The controller keeps a budget or an autoscaler while the template that takes over cannot be applied. */
 function awaitsSuccessor({ before, after }: Supposition, { template, buildID }: Copy): boolean {
-  const family = before.templates.find(({ name }) => name === template)?.family;
+  const family = before.templates.find(({ name }) => name === template)?.family ?? null;
   const build = findBuild(after, buildID);
-  const status = build && effectiveStatus(build);
-  if (!family || !status || (family === 'autoscaler' && build.sunsetSince !== null)) return false;
-  const successors = after.templates.filter((t) => t.family === family && !t.deleting && selects(t, status));
-  return successors.length > 0 && successors.every(({ problem }) => problem);
+  return build !== undefined && unreadySuccessor(after.templates, family, build) !== undefined;
 }
 
 function deleteFor(input: PlanInput, placements: Placement[], copy: Copy): PlanItem | undefined {

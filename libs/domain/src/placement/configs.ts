@@ -1,4 +1,4 @@
-import { Annotations, type JsonObject, Kinds, Labels, without } from '#contracts';
+import { Annotations, type JsonObject, Kinds, Labels, type UpdatePolicy, without } from '#contracts';
 import type { Pass } from '../decide/pass.js';
 import type { Build } from '../state/state.js';
 import type { ExaminedTemplate } from '../templates/examine.js';
@@ -16,6 +16,10 @@ export interface ConfigCase {
   live: LiveCopy | undefined;
 }
 
+export function updatePolicyOf(template: ExaminedTemplate | undefined, referenced: boolean): UpdatePolicy {
+  return template?.updatePolicy ?? (referenced ? 'NewVersion' : 'InPlace');
+}
+
 /** What a ConfigMap was rendered from, as near as it shows. */
 function unrendered({ object }: LiveCopy): JsonObject {
   const { apiVersion, kind } = Kinds.ConfigMap;
@@ -31,7 +35,7 @@ function unrendered({ object }: LiveCopy): JsonObject {
  */
 export function configBody(pass: Pass, config: ConfigCase): JsonObject | undefined {
   const { build, name, template, referenced, isCurrentTarget, live } = config;
-  const policy = template?.updatePolicy ?? (referenced ? 'NewVersion' : 'InPlace');
+  const policy = updatePolicyOf(template, referenced);
   if (policy === 'InPlace' && !referenced) return template?.body;
 
   const recorded = build.configs.find((entry) => entry.template === name)?.body;

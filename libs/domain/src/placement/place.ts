@@ -1,4 +1,4 @@
-import type { TemplateKind, TypeMeta, VersionStatus } from '#contracts';
+import type { Family, TemplateKind, TypeMeta, VersionStatus } from '#contracts';
 import { type Build, effectiveStatus, type Template, type WorkerState } from '../state/state.js';
 
 export interface Placement {
@@ -35,6 +35,18 @@ export function displacer(
   return templates.find(
     (other) => other.family === template.family && isUsable(other) && other.versionStatuses?.includes(status),
   );
+}
+
+/** A build is not left without a budget or an autoscaler for the sake of one that cannot be applied. */
+export function unreadySuccessor(
+  templates: readonly Template[],
+  family: Family | null,
+  build: Build,
+): Template | undefined {
+  const status = effectiveStatus(build);
+  if (!family || !status || (family === 'autoscaler' && build.sunsetSince !== null)) return undefined;
+  const successors = templates.filter((t) => t.family === family && !t.deleting && selects(t, status));
+  return successors.every(({ problem }) => problem) ? successors[0] : undefined;
 }
 
 function describeStatus(build: Build): string {

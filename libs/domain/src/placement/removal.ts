@@ -1,12 +1,12 @@
 import { isTerminating, resourceKey } from '#contracts';
 import type { Pass } from '../decide/pass.js';
 import { deleting } from '../decide/writes.js';
-import { type Build, effectiveStatus, latestCause } from '../state/state.js';
+import { latestCause } from '../state/state.js';
 import { isConfigMap } from '../templates/validate.js';
 import { buildIdOfObject } from '../versions/live.js';
 import { familyOf } from './family.js';
 import type { LiveCopy } from './owned.js';
-import { type Placement, selects } from './place.js';
+import { type Placement, unreadySuccessor } from './place.js';
 
 /** Remove a copy for this reason, or keep it, perhaps while waiting for something. */
 export type Fate = { remove: string } | { remove?: undefined; waitingFor?: string };
@@ -23,21 +23,6 @@ function fateWithoutBuild(pass: Pass, copy: LiveCopy): Fate {
   const unknown = !pass.state.copies.some(({ resource }) => resourceKey(resource) === copy.key);
   if (unknown && !copy.owner && isConfigMap(copy.object) && !pass.state.worker?.deletion) return {};
   return { remove: `Build ${copy.buildID} is gone.` };
-}
-
-/** A build is not left without a budget or an autoscaler for the sake of one that cannot be applied. */
-function unreadySuccessor(pass: Pass, copy: LiveCopy, build: Build): string | undefined {
-  const family = familyOf(copy.object);
-  const status = effectiveStatus(build);
-  if (!family || !status || (family === 'autoscaler' && build.sunsetSince !== null)) return undefined;
-  const candidates = pass.state.templates.filter(
-    (t) => t.family === family && !t.deleting && selects(t, status),
-  );
-  const [successor] = candidates.every(({ problem }) => problem) ? candidates : [];
-  return (
-    successor &&
-    `template ${successor.name}, which takes over, cannot be applied (${successor.problem?.reason})`
-  );
 }
 
 /** What becomes of a copy that no placement asks for. */
@@ -63,8 +48,11 @@ export function fateOf(pass: Pass, copy: LiveCopy, { placements, keepServices }:
   if (placement.verdict === 'hold') return {};
   if (pass.doubted.has(build.buildID))
     return { waitingFor: `Temporal to confirm the status of build ${build.buildID}` };
-  const waitingFor = unreadySuccessor(pass, copy, build);
-  if (waitingFor) return { waitingFor };
+  const successor = unreadySuccessor(pass.state.templates, familyOf(copy.object), build);
+  if (successor)
+    return {
+      waitingFor: `template ${successor.name}, which takes over and shows ${successor.problem?.reason}`,
+    };
   const otherKind = `Template ${copy.template} now renders a ${placement.renders.kind}.`;
   return { remove: placement.verdict === 'remove' ? placement.reason : otherKind };
 }

@@ -1,4 +1,4 @@
-import { type JsonObject, objectsAt, stringAt } from '#contracts';
+import { type ConnectionSpec, type JsonObject, objectsAt, stringAt } from '#contracts';
 import { digestOf } from '../data/digest.js';
 import { memoized } from '../data/memo.js';
 import { canonicalPod } from './canonical-pod.js';
@@ -30,6 +30,6 @@ export function buildIdOf(template: JsonObject, sourceHash: string): string {
 }
 
 /** The same for a worker's pod template and for the live one that another controller made from it. */
-export const adoptedHashOf = memoized((template: JsonObject): string =>
-  digestOf(canonicalPod(withoutServerDefaults(withoutInjections(template)))).slice(0, 16),
-);
+export function adoptedHashOf(template: JsonObject, connection: ConnectionSpec): string {
+  return digestOf(canonicalPod(withoutServerDefaults(withoutInjections(template, connection)))).slice(0, 16);
+}

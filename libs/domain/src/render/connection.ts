@@ -80,25 +80,15 @@ export function withConnection(template: JsonObject, link: Link, build: BuildIde
   });
 }
 
-const ANY_SECRET = { name: 'any', key: 'any' };
 const ANY_BUILD = { namespace: '', worker: '', buildID: '' };
-const EVERY_OPTION = {
-  hostPort: '',
-  tls: { serverName: 'any', caCertSecretRef: ANY_SECRET },
-  mutualTLSSecretRef: ANY_SECRET,
-  apiKeySecretRef: ANY_SECRET,
-};
 const INJECTED_METADATA = new Set<PropertyKey | undefined>([
   ...Object.values(Labels),
   'temporal.io/connection-spec-hash',
   'temporal.io/pod-template-spec-hash',
 ]);
 
-/** Takes out what either controller injects for this connection or, given none, for any. */
-export function withoutInjections(
-  template: JsonObject,
-  connection: ConnectionSpec = EVERY_OPTION,
-): JsonObject {
+/** Takes out what either controller injects for this connection . */
+export function withoutInjections(template: JsonObject, connection: ConnectionSpec): JsonObject {
   const { env, volumes } = injectionFor({ connection, temporalNamespace: '' }, ANY_BUILD);
   const names = new Set([...env, ...volumes].map(({ name }) => name));
   return rewrite(template, (value, path) => {

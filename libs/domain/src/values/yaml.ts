@@ -1,21 +1,19 @@
 import {
   type Alias,
   Composer,
-  CST,
   type Document,
   isAlias,
   isMap,
   isNode,
   isScalar,
   isSeq,
-  Lexer,
   LineCounter,
   type Node,
-  Parser,
   type Scalar,
   visit,
   type YAMLMap,
 } from 'yaml';
+import { boundedTokens, type YamlLimits } from '../data/yaml-tokens.js';
 import { LIMITS } from '../limits.js';
 import { checkedKey, type Entries, InvalidValues, normalizeText } from './invalid-values.js';
 
@@ -23,22 +21,11 @@ const TOO_DEEP = `nests deeper than the limit of ${LIMITS.nesting} levels`;
 const TOO_MANY = `expands to more than the limit of ${LIMITS.yamlNodes} nodes`;
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
-/** Feeds the parser token by token, to stop at a limit before the rest of the text has cost anything. */
-function* boundedTokens(text: string, lines: LineCounter): Generator<CST.Token> {
-  const parser = new Parser(lines.addNewLine);
-  lines.addNewLine(0);
-  let nodes = 0;
-  for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
-    const line = lines.lineStarts.length;
-    // Beside the collections, the stack holds the document and one scalar.
-    if (parser.stack.length > LIMITS.nesting + 2) throw new InvalidValues(TOO_DEEP, line);
-    if (/scalar$|alias|start$|seq-item/.test(CST.tokenType(lexeme) ?? '') && ++nodes > 2 * LIMITS.yamlNodes) {
-      throw new InvalidValues(TOO_MANY, line);
-    }
-  }
-  yield* parser.end();
-}
+const PARSE_LIMITS: YamlLimits = {
+  nesting: LIMITS.nesting,
+  tokens: 2 * LIMITS.yamlNodes,
+  exceeded: (limit, line) => new InvalidValues(limit === 'nesting' ? TOO_DEEP : TOO_MANY, line),
+};
 
 /** Writes one document's values as text, expanding aliases and merge keys within the limits. */
 class Flattener {
@@ -131,7 +118,7 @@ export function parseYaml(text: string): Entries {
   const lines = new LineCounter();
   // The library's own check for repeated keys takes quadratic time.
   const composer = new Composer({ uniqueKeys: false, logLevel: 'silent' });
-  const documents = [...composer.compose(boundedTokens(normalizeText(text), lines))];
+  const documents = [...composer.compose(boundedTokens(normalizeText(text), lines, PARSE_LIMITS))];
   for (const { code, pos } of documents.flatMap((document) => document.errors)) {
     const cause = code.toLowerCase().replaceAll('_', ' ');
     throw new InvalidValues(`YAML syntax error (${cause})`, lines.linePos(pos[0]).line);

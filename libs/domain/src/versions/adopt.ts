@@ -16,6 +16,7 @@ import {
 import { differences, toChanges } from '../data/diff.js';
 import { same } from '../data/digest.js';
 import type { Pass } from '../decide/pass.js';
+import { mergeMaps } from '../render/base.js';
 import { adoptedHashOf } from '../render/build-id.js';
 import { connectionOfPods, withConnection, withoutInjections } from '../render/connection.js';
 import { recipeAnnotations, settingsOf } from '../render/deployment.js';
@@ -58,6 +59,12 @@ function linkOf(
     : own;
 }
 
+/** The official controller's hashes stay among the annotations: an update without them would restart the pods. */
+function podTemplateOf(pods: JsonObject, link: Link): JsonObject {
+  const metadata = { annotations: objectAt(pods, 'metadata', 'annotations') ?? {} };
+  return withoutServerDefaults(mergeMaps(withoutInjections(pods, link.connection), { metadata }));
+}
+
 /** A recipe that would make this Deployment again. */
 function recipeOf(pass: Pass, buildID: string, deployment: KubeObject, adopter: Adopter): Recipe | undefined {
   const link = linkOf(pass, buildID, deployment, adopter);
@@ -69,8 +76,10 @@ function recipeOf(pass: Pass, buildID: string, deployment: KubeObject, adopter: 
   const recipe = revised({
     deploymentName: deployment.metadata.name,
     sourceHash: annotationOf(deployment, Annotations.sourceHash) ?? null,
-    adoptedHash: revision ? (annotationOf(deployment, Annotations.adoptedHash) ?? null) : adoptedHashOf(pods),
-    podTemplate: pass.digest(withoutServerDefaults(withoutInjections(pods, link.connection))),
+    adoptedHash: revision
+      ? (annotationOf(deployment, Annotations.adoptedHash) ?? null)
+      : adoptedHashOf(pods, link.connection),
+    podTemplate: pass.digest(podTemplateOf(pods, link)),
     // Another controller's Deployment counts as up to date, so that it is left alone until its worker changes.
     settings: pass.digest(revision ? liveSettings : (adopter.worker?.settings ?? liveSettings)),
     link,

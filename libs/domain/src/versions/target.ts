@@ -34,7 +34,7 @@ function waitingForConfig(missing: string[]): WorkerProblem | undefined {
 
 function isMadeFrom(recipe: Recipe, worker: Worker, source: Source): boolean {
   if (recipe.adoptedHash === null) return recipe.sourceHash === source.sourceHash;
-  return recipe.adoptedHash === adoptedHashOf(worker.podTemplate);
+  return recipe.adoptedHash === adoptedHashOf(worker.podTemplate, recipe.link.connection);
 }
 
 /** The official controller computes other Build IDs, so its builds are recognised by their pod templates. */

@@ -52,9 +52,6 @@ export const AuditTable = new EntitySchema<AuditTableRow>({
 });
 
 /** The database with the tables that the query side maps. */
-export async function openDatabaseForQueries(options: DatabaseOptions): Promise<DataSource> {
-  const database = await openDatabase(options);
-  // TypeORM reads its entities only when it connects.
-  await database.destroy();
-  return database.setOptions({ entities: [EventTable, AuditTable] }).initialize();
+export function openDatabaseForQueries(options: DatabaseOptions): Promise<DataSource> {
+  return openDatabase({ ...options, entities: [EventTable, AuditTable] });
 }

@@ -1,0 +1,221 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Connection } from '@temporalio/client';
+import * as local from '../tools/local-stack/index.js';
+import { COPIES, inParallel, Member, TAGS } from './fleet.js';
+import { Mirror } from './mirror.js';
+import * as reactions from './reactions.js';
+import { progress, result, seconds, spread, timed } from './report.js';
+import {
+  CONTROLLER_NAMESPACE,
+  kubernetesWrites,
+  recordedEvents,
+  startSubject,
+  temporalReads,
+  usageOf,
+} from './subject.js';
+
+export interface FleetOptions {
+  workers: number;
+  samples: number;
+  restSeconds: number;
+  controller: string;
+}
+
+/** The most writes that one Slipway replica has in flight. */
+const CONCURRENCY = 64;
+const BARE_NAMESPACE = 'bare';
+const KINDS = Object.values(COPIES).map(({ kind }) => kind);
+
+export class FleetRun {
+  private readonly mirror: Mirror;
+  private readonly members: Member[];
+  private readonly temporal: Connection;
+  private subject: local.ManagedProcess | undefined;
+
+  constructor(
+    private readonly stack: local.Stack,
+    private readonly options: FleetOptions,
+  ) {
+    this.mirror = new Mirror(stack.kube, ['WorkerDeployment', ...KINDS]);
+    this.members = Array.from(
+      { length: options.workers },
+      (_, index) => new Member(index, stack.kube, this.mirror),
+    );
+    this.temporal = Connection.lazy({ address: stack.temporalAddress });
+  }
+
+  async run(): Promise<void> {
+    try {
+      await this.rollOut();
+      await this.createCopies();
+      await this.rest();
+      await this.react();
+      await this.flood();
+      const { peakMb } = await usageOf(this.subject?.pid);
+      result('Memory, at its peak', `${peakMb.toFixed(0)} MB`);
+      await this.restart();
+    } catch (error) {
+      progress(this.subject?.tail() ?? '');
+      throw error;
+    } finally {
+      await this.subject?.stop();
+      this.mirror.stop();
+    }
+  }
+
+  private async rollOut(): Promise<void> {
+    const { kube, temporalAddress: hostPort } = this.stack;
+    const namespaces = [...new Set(this.members.map(({ namespace }) => namespace))];
+    for (const name of [CONTROLLER_NAMESPACE, BARE_NAMESPACE, ...namespaces])
+      await kube.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+    await inParallel(namespaces, 10, async (namespace) => {
+      await local.createTemporalNamespace(hostPort, namespace);
+      await kube.create({
+        apiVersion: 'temporal.io/v1alpha1',
+        kind: 'Connection',
+        metadata: { namespace, name: 'temporal' },
+        spec: { hostPort },
+      });
+    });
+    this.subject = await startSubject(this.stack, this.options.controller);
+    // A few at a time, or the development server would be what is measured.
+    const took = await timed(async () => {
+      let done = 0;
+      await inParallel(this.members, 25, async (member) => {
+        for (const tag of TAGS) await member.deploy(tag);
+        if (++done % 50 === 0) progress(`${done} workers have three builds`);
+      });
+    });
+    result('Three rollouts of every worker, 25 workers at a time', seconds(took));
+    await Promise.all(this.members.map((member) => member.drained()));
+  }
+
+  private async createCopies(): Promise<void> {
+    await this.settle();
+    const complete = (member: Member): Promise<number> =>
+      member.until(() => KINDS.every((kind) => member.objects(kind).length === TAGS.length));
+    const templates = this.members.flatMap((member) => Object.keys(COPIES).map((name) => ({ member, name })));
+    const managed = await timed(() =>
+      Promise.all([
+        inParallel(templates, CONCURRENCY, ({ member, name }) => member.template(name)),
+        ...this.members.map(complete),
+      ]),
+    );
+    await this.settle();
+
+    const copies = this.members.flatMap((member) => KINDS.flatMap((kind) => member.objects(kind)));
+    const bare = await timed(() =>
+      inParallel(
+        copies,
+        CONCURRENCY,
+        ({ metadata: { name, labels, annotations }, status: _status, ...copy }) =>
+          this.stack.kube.apply({
+            ...copy,
+            metadata: { namespace: BARE_NAMESPACE, name, labels, annotations },
+          }),
+      ),
+    );
+    const figure = `${seconds(managed)}, against ${seconds(bare)} bare: ${(managed / bare).toFixed(1)} times`;
+    result(`Creating ${templates.length} templates and their ${copies.length} copies`, figure);
+  }
+
+  /** Until the controller has stopped writing, and the servers have had as long to finish. */
+  private async settle(): Promise<void> {
+    for (let before = -1, now = 0; before !== now; before = now, now = await kubernetesWrites(this.stack))
+      await sleep(3000);
+  }
+
+  private async counters(): Promise<number[]> {
+    const { stack } = this;
+    return [
+      await kubernetesWrites(stack),
+      await recordedEvents(stack),
+      await temporalReads(stack),
+      (await usageOf(this.subject?.pid)).cpuSeconds,
+      performance.now(),
+    ];
+  }
+
+  private async rest(): Promise<void> {
+    if (this.options.restSeconds === 0) return;
+    await this.settle();
+    progress(`resting for ${this.options.restSeconds} s`);
+    const before = await this.counters();
+    await sleep(this.options.restSeconds * 1000);
+    const [writes, events, reads = 0, cpu = 0, ms = 0] = (await this.counters()).map(
+      (after, index) => after - (before[index] ?? 0),
+    );
+    const rates = `${((reads * 1000) / ms).toFixed(2)} Temporal reads/s, ${((cpu * 100_000) / ms).toFixed(1)}% of a core`;
+    result(`At rest, over ${seconds(ms)}`, `${writes} Kubernetes writes, ${events} events, ${rates}`);
+    result('Memory, at rest', `${(await usageOf(this.subject?.pid)).residentMb.toFixed(0)} MB`);
+  }
+
+  private async sample(measure: string, take: (member: Member) => Promise<number>): Promise<void> {
+    const samples: number[] = [];
+    for (const member of this.members.slice(0, this.options.samples)) {
+      samples.push(await take(member));
+      await sleep(200);
+    }
+    result(measure, spread(samples));
+  }
+
+  private async react(): Promise<void> {
+    const { temporal, stack } = this;
+    await this.sample('Template edited, until its copies are right', (member) =>
+      reactions.templateEdit(member, 6),
+    );
+    await this.sample('Copy deleted, until it is back', (member) =>
+      reactions.copyDeletion(stack.kube, member),
+    );
+    const { body } = await stack.kube.request(
+      'GET',
+      '/apis/apiextensions.k8s.io/v1/customresourcedefinitions/workerresourcetemplates.temporal.io',
+    );
+    // Without selectors, no copy depends on routing.
+    if (!JSON.stringify(body).includes('versionStatuses')) return;
+    await inParallel(this.members.slice(0, this.options.samples), 1, reactions.selectCurrent);
+    await this.sample("The controller's own promotion, until the copies are right", (member) =>
+      reactions.ownPromotion(temporal, member),
+    );
+    await this.sample('Routing changed in Temporal, until the copies are right', (member) =>
+      reactions.outsideRouting(temporal, member),
+    );
+  }
+
+  /** Every template of the last namespace is edited again as soon as its copies have followed. */
+  private async flood(): Promise<void> {
+    const flooded = this.members.filter(({ namespace }) => namespace === this.members.at(-1)?.namespace);
+    if (flooded.length === this.members.length) return;
+    const stop = new AbortController();
+    let edits = 0;
+    const flooding = flooded.map(async (member) => {
+      for (let maxReplicas = 10; !stop.signal.aborted; edits++)
+        await reactions.templateEdit(member, maxReplicas++);
+    });
+    const took = await timed(() =>
+      this.sample('Template edited, while another namespace is flooded', (member) =>
+        reactions.templateEdit(member, 7),
+      ),
+    );
+    stop.abort();
+    result('That flood', `${((edits * 1000) / took).toFixed(0)} template edits/s`);
+    await Promise.all(flooding);
+  }
+
+  private async restart(): Promise<void> {
+    await Promise.all(this.members.map((member) => member.drained()));
+    await this.settle();
+    const [writes = 0, events = 0] = await this.counters();
+    await this.subject?.stop();
+    const took = await timed(
+      async () => (this.subject = await startSubject(this.stack, this.options.controller)),
+    );
+    // Long enough to have looked at every worker again.
+    await sleep(10_000 + 20 * this.members.length);
+    const [writesAfter = 0, eventsAfter = 0] = await this.counters();
+    result(
+      'Restart with nothing to do',
+      `ready in ${seconds(took)}, ${writesAfter - writes} writes, ${eventsAfter - events} events`,
+    );
+  }
+}

@@ -1,0 +1,26 @@
+export function percentile(samples: readonly number[], share: number): number {
+  const sorted = samples.toSorted((a, b) => a - b);
+  return sorted[Math.max(Math.ceil(sorted.length * share) - 1, 0)] ?? Number.NaN;
+}
+
+export function spread(samples: readonly number[]): string {
+  const at = (share: number): string => percentile(samples, share).toFixed(0);
+  return `p50 ${at(0.5)} ms, p95 ${at(0.95)} ms (${samples.length} samples)`;
+}
+
+export const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
+
+/** Results are rows of a Markdown table on standard output. */
+export function result(measure: string, figure: string): void {
+  process.stdout.write(`| ${measure} | ${figure} |\n`);
+}
+
+export function progress(text: string): void {
+  process.stderr.write(`${new Date().toISOString().slice(11, 19)} ${text}\n`);
+}
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}

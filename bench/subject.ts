@@ -1,0 +1,75 @@
+import { readFile } from 'node:fs/promises';
+import * as local from '../tools/local-stack/index.js';
+
+export const CONTROLLER_NAMESPACE = 'bench-system';
+const TICKS_PER_SECOND = 100;
+
+export interface Usage {
+  cpuSeconds: number;
+  residentMb: number;
+  peakMb: number;
+}
+
+/** From Linux's own accounting of a process. */
+export async function usageOf(pid: number | undefined): Promise<Usage> {
+  const [stat, status] = await Promise.all(
+    ['stat', 'status'].map((file) => readFile(`/proc/${pid}/${file}`, 'utf8')),
+  );
+  const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ') ?? [];
+  const megabytes = (name: string): number =>
+    (Number(new RegExp(`${name}:\\s+(\\d+)`).exec(status ?? '')?.[1]) * 1024) / 1e6;
+  return {
+    cpuSeconds: (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND,
+    residentMb: megabytes('VmRSS'),
+    peakMb: megabytes('VmHWM'),
+  };
+}
+
+/** The controller under test: any command that takes the flags and variables which these controllers share. */
+export async function startSubject(stack: local.Stack, command: string): Promise<local.ManagedProcess> {
+  const health = await local.freeAddress();
+  const flags = `--health-probe-bind-address=${health} --metrics-bind-address=${await local.freeAddress()}`;
+  const env = local.isolatedEnv(stack.directory, {
+    DATABASE_URL: stack.databaseUrl,
+    REDIS_URL: stack.redisUrl,
+    KUBECONFIG: await local.writeKubeconfig(stack.cluster, { user: 'slipway' }),
+    POD_NAMESPACE: CONTROLLER_NAMESPACE,
+  });
+  const subject = local.startProcess('sh', ['-c', `exec ${command} ${flags}`], {
+    name: 'the controller',
+    env,
+  });
+  await subject.waitUntil(async () => (await fetch(`http://${health}/readyz`)).ok);
+  return subject;
+}
+
+const READ =
+  /^(DescribeWorkerDeployment|ListWorkerDeployments|CountWorkflowExecutions|ListWorkflowExecutions|DescribeTaskQueue|DescribeWorkflowExecution)/;
+
+/** The reads that Temporal's frontend has served so far, by its own metrics. */
+export async function temporalReads({ temporalMetricsUrl }: local.Stack): Promise<number> {
+  const lines = (await (await fetch(temporalMetricsUrl)).text()).split('\n');
+  return lines
+    .filter(
+      (line) =>
+        line.startsWith('service_requests{') &&
+        line.includes('service_name="frontend"') &&
+        line.includes('namespace="bench'),
+    )
+    .filter((line) => READ.test(/operation="(\w+)"/.exec(line)?.[1] ?? ''))
+    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}
+
+/** From the API server's own audit log. */
+export async function kubernetesWrites({ cluster }: local.Stack): Promise<number> {
+  return (await local.readApiWrites(cluster, { user: 'slipway' })).length;
+}
+
+/** Zero for a controller that keeps none. */
+export async function recordedEvents({ databaseUrl }: local.Stack): Promise<number> {
+  const [table] = await local.sql<{ found: boolean }>(
+    databaseUrl,
+    "SELECT to_regclass('events') IS NOT NULL AS found",
+  );
+  return table?.found ? Number((await local.sql(databaseUrl, 'SELECT count(*) FROM events'))[0]?.count) : 0;
+}

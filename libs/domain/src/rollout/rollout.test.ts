@@ -1,0 +1,96 @@
+import { expect, test } from 'vitest';
+import { HOUR, MINUTE } from '../data/time.js';
+import { afterRollout } from '../testing/given.js';
+import { matchesGlob } from './manager.js';
+
+const steps = [10, 50].map((rampPercentage) => ({ rampPercentage, pauseDuration: '5m' }));
+const PROGRESSIVE = { rollout: { strategy: 'Progressive', steps } };
+
+test('each step holds its whole pause, even after the controller was away for longer than all of them', () => {
+  const { given, a, b } = afterRollout(PROGRESSIVE);
+  given.temporal({ [a]: 'Current', [b]: 'Inactive' });
+  expect(given.settle()).toEqual([`setRamp WorkerDeployment ${b} 10`]);
+  const ramp = (percentage: number) =>
+    given.temporal({ [a]: 'Current', [b]: 'Ramping' }, { percentage, percentageChangedAt: given.now });
+  ramp(10);
+  expect(given.settle(24 * HOUR)).toEqual([`setRamp WorkerDeployment ${b} 50`]);
+  ramp(50);
+  expect(given.settle(5 * MINUTE - 1)).toEqual([]);
+  expect(given.settle(1)).toEqual([`setCurrent WorkerDeployment ${b}`]);
+});
+
+test("a build that takes over another's ramp at the same percentage gets a pause of its own", () => {
+  const { given, a, b } = afterRollout(PROGRESSIVE);
+  given.temporal(
+    { [a]: 'Current', [b]: 'Ramping' },
+    { percentage: 10, percentageChangedAt: given.now - HOUR, rampingChangedAt: given.now },
+  );
+  expect(given.settle(MINUTE)).toEqual([]);
+});
+
+test.each([
+  [59, 'setCurrent'],
+  [61, 'setRamp'],
+])('a build that was promoted long ago and stopped being current %i minutes ago gets %s', (minutes, move) => {
+  const { given, a, b } = afterRollout(PROGRESSIVE);
+  const demotedAt = given.now - minutes * MINUTE;
+  given.temporal(
+    {
+      // It has ramped since, which is no reason to skip its steps.
+      [b]: { status: 'Draining', lastCurrentAt: given.now - 100 * HOUR, lastDeactivatedAt: given.now },
+      [a]: { status: 'Current', lastCurrentAt: demotedAt },
+    },
+    { currentChangedAt: demotedAt },
+  );
+  expect(given.settle()).toEqual([expect.stringContaining(`${move} WorkerDeployment ${b}`)]);
+});
+
+test('the current build itself is no rollback', () => {
+  const { given, a, b } = afterRollout(PROGRESSIVE);
+  given.temporal(
+    { [a]: 'Draining', [b]: { status: 'Current', lastCurrentAt: given.now - MINUTE } },
+    { currentChangedAt: given.now },
+  );
+  expect(given.settle()).toEqual([]);
+});
+
+test('a rollback to a build at 0 replicas raises it before routing moves', () => {
+  const { given, a, b } = afterRollout({ rollout: { strategy: 'AllAtOnce' } });
+  given.temporal({ [a]: 'Current', [b]: 'Drained' });
+  given.scale(b, 0);
+  expect(given.decide().map(({ operation }) => operation.type)).toEqual(['scale']);
+  expect(given.settle().at(-1)).toBe(`setCurrent WorkerDeployment ${b}`);
+});
+
+test('what Temporal did unseen is recorded afterwards, at its own times', () => {
+  const { given, a, b } = afterRollout();
+  const at = (minutes: number) => given.now + minutes * MINUTE;
+  given.temporal(
+    {
+      [a]: { status: 'Drained', lastDeactivatedAt: at(2), drainageChangedAt: at(3) },
+      [b]: { status: 'Current', createdAt: at(1) },
+    },
+    { currentChangedAt: at(2) },
+  );
+  const expected = [
+    [a, 'Draining', at(2)],
+    [a, 'Drained', at(3)],
+    [b, 'Inactive', at(1)],
+    [b, 'Current', at(2)],
+  ];
+  given.now = at(10);
+  given.decide();
+  const transitions = given.last.events.flatMap((event) =>
+    event.type === 'VersionStatusChanged' ? [[event.buildID, event.data.to, event.occurredAt]] : [],
+  );
+  expect(transitions).toEqual(expected);
+});
+
+test.each([
+  ['temporal-worker-controller/*', 'temporal-worker-controller/ns/uid', true],
+  ['a.c', 'abc', false],
+  ['legacy', 'legacy-2', false],
+  ['v?', 'v1', true],
+])('the glob %s against %s', (glob, identity, matches) => {
+  expect(matchesGlob(glob, identity)).toBe(matches);
+});

@@ -1,0 +1,36 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { type Beginning, BEGINNINGS, simulate } from './testing/simulation/simulate.js';
+import { STEP } from './testing/simulation/steps.js';
+
+const seed = Number(process.env.SLIPWAY_SIMULATION_SEED || 1);
+const maxLength = Number(process.env.SLIPWAY_SIMULATION_STEPS || 12);
+const numRuns = Number(process.env.SLIPWAY_SIMULATION_RUNS || 2000);
+
+test(
+  `the promises hold in ${numRuns} simulated runs from SLIPWAY_SIMULATION_SEED=${seed}`,
+  { timeout: 0 },
+  () => {
+    const written = new Set<string>();
+    const property = fc.property(
+      fc.constantFrom(...(Object.keys(BEGINNINGS) as Beginning[])),
+      fc.array(STEP, { maxLength, size: 'max' }),
+      (beginning, steps) => {
+        for (const type of simulate(beginning, steps)) written.add(type);
+      },
+    );
+    fc.assert(property, { seed, numRuns });
+
+    // Runs that never got as far as these would prove little.
+    expect([...written].toSorted()).toEqual([
+      'apply',
+      'delete',
+      'deleteTemporalDeployment',
+      'deleteVersion',
+      'scale',
+      'scale down',
+      'setCurrent',
+      'setRamp',
+    ]);
+  },
+);

@@ -1,0 +1,249 @@
+import { DEFAULT_ALLOWED_KINDS, type DeploymentDescription, type VersionSummary } from '#contracts';
+import { conclude, type Outcome } from '../decide/conclude.js';
+import { decide, type Decision } from '../decide/decide.js';
+import type { Observation, Question } from '../decide/observation.js';
+import type { Attempt } from '../decide/retry.js';
+import { writtenOf } from '../data/managed-fields.js';
+import { DEFAULT_BASES } from '../render/base.js';
+import { evolve } from '../state/evolve.js';
+import { INITIAL_STATE, type OpenIntent } from '../state/state.js';
+
+export const START = Date.parse('2030-01-01T00:00:00Z');
+export const DOWN = { reason: 'TemporalStateFetchFailed', message: 'down' } as const;
+
+/**
+ * One worker, with a clock and a Temporal that a test sets by hand. Kubernetes does as it is told and its pods
+ * are ready at once; Temporal does nothing by itself, so that a test can make it say anything.
+ */
+export class Given {
+  now = START;
+  state = INITIAL_STATE;
+  attempts: Attempt[] = [];
+  worker: any;
+  templates: any[] = [];
+  objects: any[] = [];
+  connection: any = { hostPort: 'temporal:7233' };
+  described: DeploymentDescription | null | typeof DOWN = null;
+  /** Versions that exist though the summaries leave them out. */
+  unlisted: VersionSummary[] = [];
+  pinned: Record<string, number> = {};
+  /** Answers for any other address or namespace. */
+  elsewhere: DeploymentDescription | null = null;
+  outcomeInTemporal: Outcome | undefined;
+  last!: Decision;
+  private readonly bodies = new Map<string, any>();
+  private serial = 0;
+
+  /** Sets the worker's spec and gives its target. */
+  deploy(tag: string, spec: any = {}): string {
+    const template = { spec: { containers: [{ name: 'worker', image: `worker:${tag}` }] } };
+    this.worker = {
+      apiVersion: 'temporal.io/v1alpha1',
+      kind: 'WorkerDeployment',
+      metadata: {
+        name: 'orders',
+        namespace: 'shop',
+        uid: 'worker',
+        resourceVersion: '1',
+        generation: ++this.serial,
+      },
+      spec: {
+        workerOptions: { connectionRef: { name: 'temporal' }, temporalNamespace: 'default' },
+        rollout: { strategy: 'Manual' },
+        template,
+        ...spec,
+      },
+    };
+    this.settle();
+    return this.state.target!;
+  }
+
+  template(name: string, template: any, versionStatuses?: string[]): void {
+    const metadata = { name, namespace: 'shop', uid: name, resourceVersion: '1', generation: ++this.serial };
+    const spec = {
+      workerDeploymentRef: { name: 'orders' },
+      template,
+      ...(versionStatuses && { versionStatuses }),
+    };
+    const object = { apiVersion: 'temporal.io/v1alpha1', kind: 'WorkerResourceTemplate', metadata, spec };
+    this.templates = [...this.templates.filter((other) => other.metadata.name !== name), object];
+  }
+
+  /** Temporal has these versions, and routes as their statuses say unless `routing` differs. */
+  temporal(
+    versions: Record<string, string | Partial<VersionSummary>>,
+    routing: any = {},
+    manager = '',
+  ): void {
+    const summaries = Object.entries(versions).map(([buildID, version]): any => ({
+      buildID,
+      createdAt: START,
+      ...(typeof version === 'string' ? { status: version, drainageChangedAt: this.now } : version),
+    }));
+    const routed = (status: string) =>
+      summaries.find((version) => version.status === status)?.buildID ?? null;
+    this.described = {
+      routing: { current: routed('Current'), ramping: routed('Ramping'), percentage: 0, ...routing },
+      versions: summaries,
+      manager,
+      lastModifier: 'operator',
+      conflictToken: String(++this.serial),
+    };
+  }
+
+  of(kind: string, buildID: string): any[] {
+    return this.objects.filter(
+      (object) => object.kind === kind && object.metadata.labels['temporal.io/build-id'] === buildID,
+    );
+  }
+
+  statusOf(buildID: string) {
+    return this.state.builds.find((build) => build.buildID === buildID)?.status;
+  }
+
+  decide(): OpenIntent[] {
+    this.last = decide(this.state, this.attempts, this.observation(), this.now);
+    this.state = this.last.state;
+    for (const [digest, body] of this.last.bodies) this.bodies.set(digest, body);
+    return this.state.intents.filter(({ id }) => this.last.cleared.includes(id));
+  }
+
+  /** Lets time pass, then decides and acts until only Temporal is left to act. Gives the writes, in words. */
+  settle(after = 0): string[] {
+    this.now += after;
+    const writes: string[] = [];
+    for (let round = 0; round < 20; round++) {
+      const intents = this.decide();
+      const outcomes = new Map<number, Outcome>();
+      for (const intent of intents) {
+        const outcome = 'link' in intent.operation ? this.outcomeInTemporal : this.perform(intent);
+        if (outcome) outcomes.set(intent.id, outcome);
+        const { type, to, percentage } = intent.operation as any;
+        const words = [type, intent.resource.kind, intent.buildID, type === 'scale' ? to : percentage];
+        writes.push(words.filter((word) => word !== undefined && word !== null).join(' '));
+      }
+      if (outcomes.size === 0) return [...new Set(writes)];
+      const { events, attempts } = conclude(this.state, this.attempts, outcomes, this.now);
+      this.state = events.reduce(evolve, this.state);
+      this.attempts = attempts;
+    }
+    throw new Error(`It does not settle: ${writes.join(', ')}`);
+  }
+
+  scale(buildID: string, replicas: number): void {
+    const [live] = this.of('Deployment', buildID);
+    this.put({ ...live, spec: { ...live.spec, replicas } });
+  }
+
+  private put(object: any): any {
+    const { replicas } = object.spec ?? {};
+    const status = {
+      replicas,
+      updatedReplicas: replicas,
+      availableReplicas: replicas,
+      conditions: [{ type: 'Available', status: 'True' }],
+    };
+    const stored = {
+      ...object,
+      status,
+      metadata: { uid: `uid-${++this.serial}`, ...object.metadata, resourceVersion: String(++this.serial) },
+    };
+    this.objects = [...this.objects.filter((other) => other.metadata.uid !== stored.metadata.uid), stored];
+    return stored;
+  }
+
+  private perform({ operation, resource }: OpenIntent): Outcome {
+    const live = this.objects.find(
+      ({ kind, metadata }) => kind === resource.kind && metadata.name === resource.name,
+    );
+    if (operation.type === 'delete') {
+      this.objects = this.objects.filter((object) => object !== live);
+      return { result: 'succeeded', written: null };
+    }
+    const body = operation.type === 'scale' ? live : this.bodies.get((operation as any).body);
+    const replicas = operation.type === 'scale' ? operation.to : (live ?? body).spec?.replicas;
+    const spec = resource.kind === 'Deployment' ? { ...body.spec, replicas } : body.spec;
+    const metadata = { ...body.metadata, ...(live && { uid: live.metadata.uid }) };
+    return { result: 'succeeded', written: writtenOf(this.put({ ...body, metadata, spec })) };
+  }
+
+  private answer(question: Question): any {
+    const home =
+      question.link.connection.hostPort === 'temporal:7233' && question.link.temporalNamespace === 'default';
+    if (home && this.described === DOWN) return { problem: DOWN };
+    const described = (home ? this.described : this.elsewhere) as DeploymentDescription | null;
+    switch (question.about) {
+      case 'deployment':
+        return { value: described };
+      case 'version': {
+        const version = [...(described?.versions ?? []), ...this.unlisted].find(
+          ({ buildID }) => buildID === question.buildID,
+        );
+        return { value: version ? { ...version, taskQueues: [] } : null };
+      }
+      case 'pinned':
+        return { value: question.buildIDs.map((buildID) => (home && this.pinned[buildID]) || 0) };
+      default:
+        return { value: question.about === 'pollers' ? [] : null };
+    }
+  }
+
+  private observation(): Observation {
+    const baseNames = { PodTemplate: 'pods', ServiceTemplate: 'services' };
+    return {
+      namespace: 'shop',
+      name: 'orders',
+      settings: {
+        mode: 'standalone',
+        namespace: 'slipway-system',
+        identity: 'slipway',
+        takeOver: [],
+        maxVersions: 75,
+        allowedKinds: DEFAULT_ALLOWED_KINDS,
+        stripTemporalPrefix: false,
+        baseNames,
+        createsBases: true,
+      },
+      worker: this.worker,
+      templates: this.templates,
+      deployments: this.objects.filter(({ kind }) => kind === 'Deployment'),
+      copies: this.objects.filter(({ kind }) => kind !== 'Deployment'),
+      isAnothersDeployment: () => false,
+      kedaAutoscalers: () => [],
+      connection: () => ({ spec: this.connection }) as any,
+      base: (kind) =>
+        ({ metadata: { name: baseNames[kind], resourceVersion: '1' }, template: DEFAULT_BASES[kind] }) as any,
+      support: () => ({ state: 'ready' }),
+      configMap: () => null,
+      body: (digest) => this.bodies.get(digest),
+      ask: (question) => this.answer(question),
+      peek: (question) => this.answer(question),
+    };
+  }
+}
+
+export const BUDGET = {
+  apiVersion: 'policy/v1',
+  kind: 'PodDisruptionBudget',
+  spec: { selector: { matchLabels: {} } },
+};
+export const HPA = {
+  apiVersion: 'autoscaling/v2',
+  kind: 'HorizontalPodAutoscaler',
+  spec: { scaleTargetRef: {} },
+};
+export const scaledObject = (minReplicaCount: number) => ({
+  apiVersion: 'keda.sh/v1alpha1',
+  kind: 'ScaledObject',
+  spec: { scaleTargetRef: {}, minReplicaCount },
+});
+
+/** Build A has been Current and B has been deployed, with Temporal yet to say what became of A. */
+export function afterRollout(spec: any = {}) {
+  const given = new Given();
+  const a = given.deploy('a', spec);
+  given.temporal({ [a]: 'Current' });
+  given.settle();
+  const b = given.deploy('b', spec);
+  return { given, a, b };
+}

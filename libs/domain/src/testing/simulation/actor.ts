@@ -1,0 +1,89 @@
+import { type ClusterOperation, controllerOf, FIELD_MANAGER, type TemporalOperation } from '#contracts';
+import { writtenOf } from '../../data/managed-fields.js';
+import type { Outcome } from '../../decide/conclude.js';
+import type { OpenIntent } from '../../state/state.js';
+import { assertSafe } from './promises.js';
+import { IDENTITY, type World } from './world.js';
+
+// What the controller's actors do with an intent, and what the servers answer.
+
+const DONE: Outcome = { result: 'succeeded', written: null };
+const STALE: Outcome = { result: 'superseded', reason: 'It changed before the write.' };
+
+export const failed = (code: 'Conflict' | 'Refused' | 'Unavailable'): Outcome => ({
+  result: 'failed',
+  failure: { code, message: code },
+});
+
+/** Stands for the set of fields that Slipway manages, which an edit by another shrinks. */
+export const managed = (fieldsV1: object) => [{ manager: FIELD_MANAGER, operation: 'Apply', fieldsV1 }];
+
+function writeCluster(world: World, intent: OpenIntent, operation: ClusterOperation): Outcome {
+  const { cluster, database } = world;
+  const live = cluster.get(intent.resource.kind, intent.resource.name);
+  const body: any = 'body' in operation ? database.bodies.get(operation.body) : undefined;
+  const land = (write: () => any): Outcome => {
+    assertSafe(world, intent, live, body);
+    world.writes.push(
+      operation.type === 'scale' && operation.to < operation.from ? 'scale down' : operation.type,
+    );
+    const written = write();
+    return written ? { result: 'succeeded', written: writtenOf(written) } : DONE;
+  };
+  const isSame = 'uid' in operation && live?.metadata.uid === operation.uid;
+  switch (operation.type) {
+    case 'apply': {
+      if (operation.uid !== null && !isSame) return STALE;
+      if (operation.uid === null && live && controllerOf(live)?.uid !== controllerOf(body)?.uid)
+        return failed('Conflict');
+      const count = live?.kind === 'Deployment' && { spec: { ...body.spec, replicas: live.spec.replicas } };
+      const metadata = { ...body.metadata, managedFields: managed({ 'f:spec': {} }) };
+      return land(() => cluster.put({ ...body, ...count, metadata }));
+    }
+    case 'delete':
+      return isSame ? land(() => cluster.delete(live)) : DONE;
+    case 'scale':
+      if (!isSame || ![operation.from, operation.to].includes(live.spec.replicas)) return STALE;
+      return land(() => cluster.patch(live, { spec: { ...live.spec, replicas: operation.to } }));
+    default:
+      throw new Error(`nothing in the model calls for ${operation.type}`);
+  }
+}
+
+function writeTemporal(world: World, intent: OpenIntent, operation: TemporalOperation): Outcome {
+  const { temporal } = world;
+  if (world.temporalIsDown) return failed('Unavailable');
+  const land = (write: () => void): Outcome => {
+    assertSafe(world, intent);
+    world.writes.push(operation.type);
+    write();
+    return DONE;
+  };
+  if (operation.type === 'startGate') throw new Error('nothing in the model calls for a gate');
+  if (operation.type === 'deleteTemporalDeployment')
+    return temporal.versions.size > 0 ? failed('Refused') : land(() => temporal.deleteDeployment());
+
+  // Deleting a version takes no token.
+  const checksToken = operation.claim || operation.type !== 'deleteVersion';
+  if (checksToken && operation.conflictToken !== temporal.conflictToken) return STALE;
+  if (operation.claim) land(() => temporal.setManager(IDENTITY));
+  if (operation.type === 'deleteVersion') {
+    const buildID = intent.buildID!;
+    const status = temporal.statusOf(buildID);
+    const inUse = ['Current', 'Ramping', ...(operation.skipDrainage ? [] : ['Draining'])].includes(status);
+    const refused = inUse || world.polling().includes(buildID) || !['', IDENTITY].includes(temporal.manager);
+    return refused ? failed('Refused') : land(() => temporal.deleteVersion(buildID));
+  }
+  const { to } = operation;
+  if (to !== null && !temporal.versions.has(to)) return failed('Refused');
+  return land(() =>
+    operation.type === 'setCurrent' ? temporal.setCurrent(to) : temporal.setRamp(to, operation.percentage),
+  );
+}
+
+export function perform(world: World, intent: OpenIntent): Outcome {
+  const { operation } = intent;
+  return 'link' in operation
+    ? writeTemporal(world, intent, operation)
+    : writeCluster(world, intent, operation);
+}

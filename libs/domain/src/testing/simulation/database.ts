@@ -1,0 +1,31 @@
+import type { DomainEvent, JsonObject } from '#contracts';
+import type { Attempt } from '../../decide/retry.js';
+import { type AuditRow, project } from '../../state/project.js';
+import { INITIAL_STATE, type WorkerState } from '../../state/state.js';
+
+/** One stream with its projections. It is a value, so a backup is a reference to an earlier one. */
+export interface Database {
+  log: DomainEvent[];
+  state: WorkerState;
+  audit: AuditRow[];
+  attempts: Attempt[];
+  bodies: ReadonlyMap<string, JsonObject>;
+}
+
+export const EMPTY: Database = { log: [], state: INITIAL_STATE, audit: [], attempts: [], bodies: new Map() };
+
+export function append(database: Database, events: DomainEvent[], bodies = EMPTY.bodies): Database {
+  if (events.length === 0) return database;
+  const { state, opened, settled } = project(database.state, events);
+  const audit = database.audit.map((row) => {
+    const result = settled.find(({ version }) => version === row.version);
+    return result ? { ...row, ...result } : row;
+  });
+  return {
+    ...database,
+    state,
+    log: [...database.log, ...events],
+    audit: [...audit, ...opened],
+    bodies: bodies.size > 0 ? new Map([...database.bodies, ...bodies]) : database.bodies,
+  };
+}

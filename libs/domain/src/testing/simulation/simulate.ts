@@ -1,0 +1,103 @@
+import assert from 'node:assert/strict';
+import { HOUR } from '../../data/time.js';
+import { ModelController } from './controller.js';
+import { EMPTY } from './database.js';
+import { assertConverged, assertEveryIntentEnded, assertReplays } from './promises.js';
+import type { Simulation, Step } from './steps.js';
+import * as user from './user.js';
+import { IDENTITY, World } from './world.js';
+
+const MAX_ROUNDS = 60;
+
+function simulationOf(world: World): Simulation {
+  const controller = new ModelController(world);
+  function settle(): void {
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const { revision } = world;
+      controller.observe();
+      controller.act();
+      world.tick();
+      if (world.revision === revision) return;
+    }
+    const last = world.database.log.slice(-8).map(({ type, data }) => `${type} ${JSON.stringify(data)}`);
+    assert.fail(`promise 5: it never comes to rest\n${last.join('\n')}`);
+  }
+  return { world, controller, settle };
+}
+
+/** Where runs begin, made once: most faults need a worker that is some way into its life. */
+function beginnings() {
+  const world = new World();
+  const { settle } = simulationOf(world);
+  const deploy = (tag: number, strategy: user.WorkerEdit['strategy']) =>
+    user.deploy(world, { tag, strategy, replicas: undefined, delay: '0s' });
+  user.setValues(world, 0);
+  user.setTemplate(world, 'budget', 1, ['Ramping', 'Current']);
+  deploy(0, 'AllAtOnce');
+  const applied = world.fork();
+  settle();
+  const current = world.fork();
+  deploy(1, 'Progressive');
+  settle();
+  const ramping = world.fork();
+  world.temporal.pinned.add(world.temporal.routing.current!);
+  user.setTemplate(world, 'autoscaler', 1, ['Draining']);
+  deploy(1, 'AllAtOnce');
+  settle();
+  return { applied, current, ramping, draining: world };
+}
+
+export const BEGINNINGS = beginnings();
+export type Beginning = keyof typeof BEGINNINGS;
+
+/** Time passes only to the moments at which the rules ask to be woken, so a forgotten timer shows. */
+function runOut(simulation: Simulation): void {
+  const { world, controller } = simulation;
+  for (let timers = 0; timers < MAX_ROUNDS; timers++) {
+    simulation.settle();
+    if (controller.wakeAt === Infinity) return;
+    world.now = Math.max(world.now, controller.wakeAt);
+  }
+  assert.fail(`it never runs out of timers: ${JSON.stringify(world.database.state.intents)}`);
+}
+
+function heal(simulation: Simulation): void {
+  const { world, controller } = simulation;
+  world.temporalIsDown = false;
+  if (!['', IDENTITY].includes(world.temporal.manager)) world.temporal.setManager('');
+  controller.catchUp();
+  runOut(simulation);
+  if (!world.worker || world.cluster.get('WorkerResourceTemplate', 'config')) return;
+  user.ensureConfig(world);
+  runOut(simulation);
+}
+
+/** Plays the steps, lets every fault end, and throws if a promise is broken. Gives the writes that were made. */
+export function simulate(beginning: Beginning, steps: readonly Step[]): string[] {
+  const simulation = simulationOf(BEGINNINGS[beginning].fork());
+  const { world, controller } = simulation;
+  for (const step of steps) step.run(simulation);
+
+  heal(simulation);
+  assertConverged(world);
+  assertEveryIntentEnded(world);
+  assertReplays(world);
+
+  const { revision } = world;
+  const written = world.writes.length;
+  world.now += 48 * HOUR;
+  controller.restart();
+  simulation.settle();
+  assert.deepEqual(
+    [world.revision, world.writes.length],
+    [revision, written],
+    'promise 5: it writes at rest',
+  );
+
+  world.database = EMPTY;
+  controller.restart();
+  runOut(simulation);
+  const effects = world.writes.slice(written).filter((type) => type !== 'apply');
+  assert.deepEqual(effects, [], 'promise 4: an empty database has effects');
+  return world.writes;
+}

@@ -1,0 +1,125 @@
+import type { DeploymentDescription, Routing, VersionStatus, VersionSummary } from '#contracts';
+import type { Question } from '../../decide/observation.js';
+
+/** One Worker Deployment as the server keeps it. Drainage is reported late, and ignores work pinned by override. */
+export class ModelTemporal {
+  /** Rises with every change. */
+  revision = 0;
+  routing: Routing = { current: null, ramping: null, percentage: 0 };
+  manager = '';
+  readonly versions = new Map<string, VersionSummary>();
+  readonly pinned = new Set<string>();
+  private exists = false;
+  private token = 0;
+
+  constructor(private readonly now: () => number) {}
+
+  get conflictToken(): string {
+    return String(this.token);
+  }
+
+  copyFrom(other: ModelTemporal): void {
+    const own = { now: this.now, versions: new Map(other.versions), pinned: new Set(other.pinned) };
+    Object.assign(this, other, own);
+  }
+
+  hasWork(buildID: string): boolean {
+    return this.pinned.has(buildID) || this.isRouted(buildID);
+  }
+
+  statusOf(buildID: string): VersionStatus {
+    return this.versions.get(buildID)?.status ?? 'NotRegistered';
+  }
+
+  answer(question: Question): unknown {
+    switch (question.about) {
+      case 'deployment':
+        return this.exists ? this.describe() : null;
+      case 'version': {
+        const version = this.versions.get(question.buildID);
+        return version ? { ...version, taskQueues: [{ name: 'orders', type: 'workflow' }] } : null;
+      }
+      case 'pinned':
+        return question.buildIDs.map((buildID) => Number(this.pinned.has(buildID)));
+      case 'pollers':
+        return [];
+      case 'gate':
+        return null;
+    }
+  }
+
+  setManager(identity: string): void {
+    this.manager = identity;
+    this.changed();
+  }
+
+  setCurrent(current: string | null): void {
+    const wasRamping = current !== null && this.routing.ramping === current;
+    const ramp = wasRamping && { ramping: null, percentage: 0, rampingChangedAt: this.now() };
+    this.route({ current, currentChangedAt: this.now(), ...ramp });
+  }
+
+  setRamp(ramping: string | null, percentage: number): void {
+    const moved = ramping !== this.routing.ramping && { rampingChangedAt: this.now() };
+    this.route({ ramping, percentage, percentageChangedAt: this.now(), ...moved });
+  }
+
+  deleteVersion(buildID: string): void {
+    this.versions.delete(buildID);
+    this.pinned.delete(buildID);
+    this.changed();
+  }
+
+  deleteDeployment(): void {
+    this.exists = false;
+    this.routing = { current: null, ramping: null, percentage: 0 };
+    this.setManager('');
+  }
+
+  /** The builds that poll are registered, and drainage is looked at. */
+  tick(polling: string[]): void {
+    for (const buildID of polling.filter((other) => !this.versions.has(other))) {
+      this.versions.set(buildID, { buildID, status: 'Inactive', createdAt: this.now() });
+      this.exists = true;
+      this.changed();
+    }
+    for (const { buildID, status, drainage } of this.versions.values()) {
+      if (status !== 'Draining' || (drainage === 'Draining' && this.pinned.has(buildID))) continue;
+      const verdict = this.pinned.has(buildID) ? 'Draining' : 'Drained';
+      this.revise(buildID, { status: verdict, drainage: verdict, drainageChangedAt: this.now() });
+    }
+  }
+
+  private isRouted(buildID: string): boolean {
+    return this.routing.current === buildID || this.routing.ramping === buildID;
+  }
+
+  private describe(): DeploymentDescription {
+    const { routing, manager, conflictToken } = this;
+    return { routing, versions: [...this.versions.values()], manager, lastModifier: manager, conflictToken };
+  }
+
+  private route(change: Partial<Routing>): void {
+    this.routing = { ...this.routing, ...change };
+    const at = this.now();
+    for (const { buildID, status, firstActivatedAt = at } of this.versions.values()) {
+      const active = { firstActivatedAt, drainage: undefined, drainageChangedAt: undefined };
+      if (buildID === this.routing.current) {
+        if (status !== 'Current') this.revise(buildID, { ...active, status: 'Current', lastCurrentAt: at });
+      } else if (buildID === this.routing.ramping) this.revise(buildID, { ...active, status: 'Ramping' });
+      else if (status === 'Current' || status === 'Ramping')
+        this.revise(buildID, { status: 'Draining', lastDeactivatedAt: at });
+    }
+    this.changed();
+  }
+
+  private revise(buildID: string, change: Partial<VersionSummary>): void {
+    this.versions.set(buildID, { ...this.versions.get(buildID)!, ...change });
+    this.revision++;
+  }
+
+  private changed(): void {
+    this.token++;
+    this.revision++;
+  }
+}

@@ -1,0 +1,89 @@
+import { Labels } from '#contracts';
+import { DEFAULT_BASES } from '../../render/base.js';
+import { ModelCluster, WORKER } from './cluster.js';
+import { EMPTY } from './database.js';
+import { ModelTemporal } from './temporal.js';
+
+export const IDENTITY = 'slipway/test';
+export const COPY_KINDS = ['ConfigMap', 'PodDisruptionBudget', 'HorizontalPodAutoscaler'];
+
+export const buildOf = (object: any): string => object.metadata.labels?.[Labels.buildID];
+
+/** Everything outside the controller's process. */
+export class World {
+  now = Date.UTC(2030, 0, 1);
+  readonly cluster = new ModelCluster(() => this.now);
+  readonly temporal = new ModelTemporal(() => this.now);
+  database = EMPTY;
+  backup = EMPTY;
+  temporalIsDown = false;
+  /** Objects that are another's, as they were made. */
+  readonly foreign: any[] = [];
+  /** Builds of which a user has deleted a part. Only the log can bring that back. */
+  readonly damaged = new Set<string>();
+  hasLostHistory = false;
+  /** The types of the writes that have landed. */
+  readonly writes: string[] = [];
+
+  constructor() {
+    const { cluster } = this;
+    cluster.put({
+      apiVersion: 'v1',
+      kind: 'PodTemplate',
+      metadata: { name: 'base' },
+      template: DEFAULT_BASES.PodTemplate,
+    });
+    const spec = { hostPort: 'temporal:7233' };
+    const owner = cluster.put({
+      apiVersion: 'temporal.io/v1alpha1',
+      kind: 'Connection',
+      metadata: { name: 'temporal' },
+      spec,
+    });
+    const metadata = {
+      name: 'foreign',
+      labels: { [Labels.worker]: WORKER, [Labels.buildID]: 'foreign' },
+      annotations: { 'slipway.dev/template': 'budget' },
+      ownerReferences: [{ kind: owner.kind, name: 'temporal', uid: owner.metadata.uid, controller: true }],
+    };
+    this.foreign.push(
+      cluster.put({ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata, spec: {} }),
+    );
+  }
+
+  /** A world of its own that goes on from where this one is. Objects are never changed, so they are shared. */
+  fork(): World {
+    const fork = Object.assign(new World(), { now: this.now, database: this.database, foreign: this.foreign });
+    fork.cluster.copyFrom(this.cluster);
+    fork.temporal.copyFrom(this.temporal);
+    return fork;
+  }
+
+  get worker(): any {
+    return this.cluster.get('WorkerDeployment', WORKER);
+  }
+
+  get revision(): number {
+    return this.cluster.revision + this.temporal.revision + this.database.state.version;
+  }
+
+  /** The objects of a kind that Slipway has made. */
+  own(kind: string, buildID?: string): any[] {
+    return this.cluster
+      .list(kind)
+      .filter((object) => buildOf(object) && !this.foreign.includes(object))
+      .filter((object) => buildID === undefined || buildOf(object) === buildID);
+  }
+
+  polling(): string[] {
+    return this.own('Deployment').flatMap((deployment) =>
+      deployment.status?.replicas > 0 ? buildOf(deployment) : [],
+    );
+  }
+
+  tick(): void {
+    this.now += 100;
+    this.cluster.tick();
+    this.temporal.tick(this.polling());
+  }
+}

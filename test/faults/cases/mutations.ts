@@ -1,0 +1,59 @@
+export interface Mutation {
+  promise: number;
+  name: string;
+  /** Under `dist/`. */
+  file: string;
+  find: string;
+  replace: string;
+}
+
+export const MUTATIONS: Mutation[] = [
+  {
+    promise: 1,
+    name: 'a Draining build is scaled to 0',
+    file: 'libs/domain/src/versions/replicas.js',
+    find: '? replicas : drainingReplicas',
+    replace: "? replicas : status === 'Draining' ? 0 : null",
+  },
+  {
+    promise: 2,
+    name: 'the actor scales on its own account',
+    file: 'apps/controller/src/act/cluster-writes.js',
+    find: 'apply(this.kube, location, task, operation.uid)',
+    replace: `apply(this.kube, location, task, operation.uid).finally(() =>
+      resource.kind === 'Deployment' && this.kube.patch(location, { spec: { replicas: 2 } }))`,
+  },
+  {
+    promise: 3,
+    name: 'a label counts as ownership',
+    file: 'libs/domain/src/placement/owned.js',
+    find: 'controller !== seen.worker?.metadata.uid',
+    replace: 'false',
+  },
+  {
+    promise: 4,
+    name: 'an append projects differently from a replay',
+    file: 'libs/store/src/append-statement.js',
+    find: '(row) => row.cause',
+    replace: '() => null',
+  },
+  {
+    promise: 5,
+    name: 'an unchanged status is written',
+    file: 'apps/controller/src/status/reporter.js',
+    find: 'sent === live || (last?.sent === sent && last.stored === live)',
+    replace: 'false',
+  },
+  {
+    promise: 6,
+    name: 'one unreadable stream stops all workers',
+    file: 'apps/controller/src/observe/observe-worker.js',
+    find: 'this.reportStuck(term, key, error)',
+    replace: 'this.reportStuck(term, key, error).then(() => (term.due.add = () => {}))',
+  },
+];
+
+export function brokenBy({ file, find, replace }: Mutation): NodeJS.ProcessEnv {
+  const hook = new URL('../harness/break-code.js', import.meta.url);
+  return { NODE_OPTIONS: `--import=${hook.href}`, BREAK_CODE: JSON.stringify({ file, find, replace }) };
+}

@@ -1,0 +1,173 @@
+import { isDeepStrictEqual } from 'node:util';
+import { copyName } from '#domain';
+import { conditionOf, connection, workerIn } from '../../support/index.js';
+import { recordedIntents, seenWrites } from './recorded.js';
+import { until } from './replica.js';
+import type { Run } from './run.js';
+
+/** A clause gives what it finds wrong. It trusts the servers' own records, never Slipway's. */
+type Clause = (run: Run) => Promise<string[]>;
+
+const holds = (what: string, check: () => Promise<boolean>): Promise<string[]> =>
+  until(what, check, 40_000).then(
+    () => [],
+    (error: Error) => [error.message],
+  );
+
+const keepsNeededBuilds: Clause = async ({ s, builds, released }) => {
+  const writes = (await s.apiWrites({ user: undefined })).filter(({ status }) => status < 300);
+  return builds.flatMap((buildID) => {
+    const deployment = `orders-${buildID}`;
+    const config = copyName('orders', 'orders-config', buildID);
+    const needed = writes.filter(
+      ({ receivedAt }) => Date.parse(receivedAt) < (released.get(buildID) ?? Infinity),
+    );
+    const own = needed.filter(
+      ({ user, name }) => user === 'slipway' && (name === deployment || name === config),
+    );
+    const byHand = needed.some(
+      ({ user, verb, name }) => user === 'admin' && verb === 'delete' && name === deployment,
+    );
+    const lostPods = needed.filter(
+      ({ verb, resource, name }) =>
+        !byHand && verb === 'delete' && resource === 'pods' && name?.startsWith(deployment),
+    );
+    const taken = own.filter(({ verb, body }: any) => verb === 'delete' || body.spec?.replicas === 0);
+    const contents = new Set(own.flatMap(({ body }: any) => (body.data ? JSON.stringify(body.data) : [])));
+    return [
+      ...[...taken, ...lostPods].map(
+        ({ verb, resource, name }) => `${verb} ${resource}/${name} while it had work`,
+      ),
+      ...(contents.size > 1 ? [`the config of ${buildID} changed: ${[...contents].join(' to ')}`] : []),
+    ];
+  });
+};
+
+const recordsIntents: Clause = async (run) => {
+  const { s, lostDatabases, lateWrites } = run;
+  const pending = await holds('every intent to end', async () => {
+    const open = (await recordedIntents(s.databaseUrl)).filter(({ closed }) => !closed);
+    if (open.length > 0) throw new Error(JSON.stringify(open));
+    return (await s.sql(`SELECT FROM audit WHERE outcome = 'pending'`)).length === 0;
+  });
+  const writes = await seenWrites(run);
+  const intents = (await Promise.all([s.databaseUrl, ...lostDatabases].map(recordedIntents))).flat();
+  const unaccounted = writes.filter(
+    ({ at, name, operations }) =>
+      !intents.some(
+        ({ opened, closed, ...intent }) =>
+          intent.name === name &&
+          operations.includes(intent.operation) &&
+          opened.getTime() <= at &&
+          (lateWrites || !closed || at <= closed.getTime()),
+      ),
+  );
+  if (writes.length === 0) return ['no write was seen at all'];
+  return [
+    ...pending,
+    ...unaccounted.map(({ operations, name }) => `${operations[0]} ${name} had no open intent`),
+  ];
+};
+
+const sparesForeignObjects: Clause = async (run) => {
+  const essence = (object: any) => {
+    const {
+      resourceVersion: _version,
+      managedFields: _fields,
+      annotations: _notes,
+      ...metadata
+    } = object?.metadata ?? {};
+    return [
+      metadata,
+      object?.spec,
+      object?.data,
+      object?.metadata.managedFields.some((f: any) => f.manager === 'slipway'),
+    ];
+  };
+  const touched: string[] = [];
+  for (const planted of run.foreign) {
+    const live = await run.s.kube.find(planted.kind, planted.metadata.name);
+    if (!isDeepStrictEqual(essence(live), essence(planted)))
+      touched.push(`${planted.kind}/${planted.metadata.name}`);
+  }
+  const unguarded = (await seenWrites(run)).filter(({ guarded }) => !guarded);
+  return [
+    ...touched.map((name) => `the foreign ${name} was changed or deleted`),
+    ...unguarded.map(({ operations, name }) => `${operations[0]} ${name} had no precondition`),
+  ];
+};
+
+const replays: Clause = async ({ s }) => {
+  const { code, stdout, stderr } = await s.runCli(['rebuild', '--check', '--database-url', s.databaseUrl]);
+  return code === 0 ? [] : [stdout + stderr];
+};
+
+/** A status may still be on its way when the story ends, so rest begins with the first quiet spell. */
+const rests: Clause = async (run) => {
+  const { s } = run;
+  const written = async () => [
+    ...(await s.sql('SELECT position, type FROM events')).map(
+      ({ position, type }) => `event ${position} ${type}`,
+    ),
+    ...(await s.apiWrites()).map(({ at, verb, uri }) => `${at} ${verb} ${uri}`),
+    ...(await seenWrites(run)).map(({ at, operations, name }) => `${at} ${operations[0]} ${name}`),
+  ];
+  const writtenDuring = async (spell: () => Promise<unknown>) => {
+    const before = new Set(await written());
+    await spell();
+    return (await written()).filter((write) => !before.has(write));
+  };
+  const restless = await holds(
+    'a quiet spell',
+    async () => (await writtenDuring(() => run.polls(2))).length === 0,
+  );
+  const provoked = await writtenDuring(async () => {
+    // Nothing that matters changes, but the worker is decided again.
+    await s.kube.mergePatch('WorkerDeployment', 'orders', { metadata: { annotations: { poked: 'yes' } } });
+    await run.polls(3);
+  });
+  return [...restless, ...provoked];
+};
+
+/** Beside a worker whose Temporal is silent and one whose history cannot be read, the healthy one is still served. */
+const isolates: Clause = async ({ s, orders, builds }) => {
+  const silent = await s.tcpProxy(s.temporalAddress);
+  await silent.setMode('silent');
+  await s.kube.apply(connection(silent.address, 'silent'));
+  const idle = { deployment: { replicas: 0 } };
+  await workerIn(s, 'unheard', { ...idle, options: { connectionRef: { name: 'silent' } } }).apply('v1');
+  await s.sql(
+    `WITH stream AS (INSERT INTO streams (namespace, worker, version) VALUES ($1, 'unreadable', 1))
+     INSERT INTO events (namespace, worker, version, type, schema_version, occurred_at, recorded_at, actor, data)
+     VALUES ($1, 'unreadable', 1, 'FromTheFuture', 1, now(), now(), '{}', '{}')`,
+    [s.namespace],
+  );
+  const unreadable = workerIn(s, 'unreadable', idle);
+  await unreadable.apply('v1');
+  await until('the broken worker to say so', async () => conditionOf(await unreadable.get()) !== undefined);
+
+  await orders.template('probe', { apiVersion: 'v1', kind: 'ConfigMap', data: { probe: 'yes' } });
+  return holds('the healthy worker to be served', async () =>
+    (await orders.objects('ConfigMap', builds.at(-1))).some(({ data }) => data?.probe),
+  );
+};
+
+/** By promise, in the order in which they are checked. The last one breaks things, so nothing can follow it. */
+const CLAUSES: [promise: number, Clause][] = [
+  [5, rests],
+  [2, recordsIntents],
+  [1, keepsNeededBuilds],
+  [3, sparesForeignObjects],
+  [4, replays],
+  [6, isolates],
+];
+
+/** The broken promises, each with its evidence. */
+export async function check(run: Run): Promise<Record<number, string[]>> {
+  const broken: Record<number, string[]> = {};
+  for (const [promise, clause] of CLAUSES) {
+    const findings = await clause(run);
+    if (findings.length > 0) broken[promise] = findings;
+  }
+  return broken;
+}

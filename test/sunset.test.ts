@@ -1,0 +1,159 @@
+import { status as Grpc } from '@grpc/grpc-js';
+import { expect, test } from 'vitest';
+import {
+  afterTemporalCalls,
+  BRISK,
+  budget,
+  connection,
+  eventually,
+  hpa,
+  scenario,
+  workerIn,
+} from './support/index.js';
+
+const s = await scenario();
+const proxy = await s.temporalProxy();
+const controller = await s.startController(BRISK);
+await s.kube.apply(connection(proxy.address));
+proxy.hook = ({ method, message }) =>
+  method === 'DeleteWorkerDeploymentVersion' && message.includes('/stuck')
+    ? { action: 'answer', code: Grpc.FAILED_PRECONDITION, message: 'never' }
+    : undefined;
+
+const AT_ONCE = { spec: { sunset: { scaledownDelay: '0s', deleteDelay: '0s' } } };
+const scale = (deployment: any, replicas: number) =>
+  s.kube.mergePatch('Deployment', deployment.metadata.name, { spec: { replicas } }, { subresource: 'scale' });
+// Temporal refuses the first delete, for the version's last poll, and the retries come after 10 and 30 seconds.
+const gone = (worker: any, buildID: string) =>
+  eventually(async () => (await worker.statusOf(buildID)) === undefined, { timeoutMs: 100_000 });
+
+test.concurrent(
+  'a Drained build goes to 0, and then loses version, Deployment and copies, in that order',
+  async () => {
+    const worker = workerIn(s, 'retiring', AT_ONCE);
+    await worker.template('pdb', budget({ maxUnavailable: 1 }));
+    const v1 = await worker.deploy('v1');
+    const v2 = await worker.deploy('v2');
+    await gone(worker, v1);
+    await worker.none('PodDisruptionBudget', v1);
+    expect(
+      (await worker.audit({ build_id: v1 })).slice(-4).map(({ action, kind }) => `${action} ${kind}`),
+    ).toEqual([
+      'scale Deployment',
+      'delete WorkerDeploymentVersion',
+      'delete Deployment',
+      'delete PodDisruptionBudget',
+    ]);
+    expect(
+      (await worker.describe()).versionSummaries.map((version: any) => version.deploymentVersion.buildId),
+    ).toEqual([v2]);
+    const transitions = (await worker.events('VersionStatusChanged')).filter(
+      ({ build_id }) => build_id === v1,
+    );
+    expect(transitions.slice(-3).map(({ data }) => data.to)).toEqual(['Draining', 'Drained', null]);
+
+    expect(await worker.deploy('v1')).toBe(v1);
+    await worker.one('PodDisruptionBudget', v1);
+  },
+);
+
+test.concurrent(
+  'a version that cannot be deleted keeps its Deployment, shows in status and has one audit entry',
+  async () => {
+    const worker = workerIn(s, 'stuck', AT_ONCE);
+    const v1 = await worker.deploy('v1');
+    await worker.deploy('v2');
+    const tries = () =>
+      proxy.calls.filter(
+        ({ method, message }) => method === 'DeleteWorkerDeploymentVersion' && message.includes('/stuck'),
+      );
+    await eventually(() => tries().length >= 2, { timeoutMs: 90_000 });
+    expect(tries()[1]!.at - tries()[0]!.at).toBeGreaterThanOrEqual(10_000);
+    expect((await worker.get()).status.deprecatedVersions).toMatchObject([
+      { buildID: v1, message: expect.stringContaining('never') },
+    ]);
+    expect(await worker.audit({ action: 'delete' })).toMatchObject([
+      { kind: 'WorkerDeploymentVersion', outcome: 'failed' },
+    ]);
+    await worker.one('Deployment', v1, { spec: { replicas: 0 } });
+  },
+);
+
+test.concurrent('superseded builds that were never promoted, or never polled, are cleared away', async () => {
+  const worker = workerIn(s, 'fickle', { spec: { rollout: { strategy: 'Manual' } } });
+  const idle = await worker.deploy('v1', {}, 'WaitingForPromotion');
+  const mute = await worker.deploy(
+    'v2',
+    { container: { env: [{ name: 'POD_RUNNER', value: 'never-poll' }] } },
+    'WaitingForPollers',
+  );
+  const v3 = await worker.deploy('v3', {}, 'WaitingForPromotion');
+  await Promise.all([gone(worker, idle), gone(worker, mute)]);
+  expect(await worker.objects('Deployment')).toMatchObject([{ metadata: { name: `fickle-${v3}` } }]);
+  expect((await worker.describe()).managerIdentity).toBe('');
+});
+
+test.concurrent(
+  'a workflow pinned by override keeps a Drained build as Draining, pods and copies',
+  async () => {
+    const worker = workerIn(s, 'overridden');
+    await worker.template('quiet', hpa(1, 1), { versionStatuses: ['Draining'] });
+    const v1 = await worker.deploy('v1');
+    await worker.deploy('v2');
+    await worker.untilStatus(v1, 'Drained');
+    const parked = await worker.park(v1);
+    await worker.deploy('v2', { spec: { sunset: { scaledownDelay: '0s' } } });
+    await eventually(async () =>
+      expect((await worker.get()).status.deprecatedVersions[0].message).toContain('pinned'),
+    );
+    await worker.one('HorizontalPodAutoscaler', v1);
+    expect(await worker.audit({ action: 'scale' })).toEqual([]);
+
+    await parked.finish();
+    await worker.one('Deployment', v1, { spec: { replicas: 0 } });
+    expect(await worker.objects('HorizontalPodAutoscaler', v1)).toEqual([]);
+  },
+);
+
+test.concurrent('a Draining build comes back from 0 and from deletion, until it is abandoned', async () => {
+  const worker = workerIn(s, 'needed', AT_ONCE);
+  const v1 = await worker.deploy('v1', { container: { args: ['old'] } });
+  await worker.park();
+  await worker.deploy('v2');
+  const before = await worker.deployment(v1);
+  await scale(before, 0);
+  await worker.one('Deployment', v1, { spec: { replicas: 1 } });
+  await s.kube.delete('Deployment', before.metadata.name);
+  expect((await worker.one('Deployment', v1)).spec.template).toEqual(before.spec.template);
+
+  await s.kubectl(['annotate', 'deployment', before.metadata.name, 'slipway.dev/abandon=true']);
+  await gone(worker, v1);
+  await afterTemporalCalls(controller, 2);
+  expect(await worker.objects('Deployment', v1)).toEqual([]);
+  expect((await worker.audit({ build_id: v1 })).at(-1)).toMatchObject({
+    action: 'delete',
+    actor: { name: 'kubectl-annotate' },
+  });
+});
+
+test.concurrent(
+  "replicas are held where they are set, and an autoscaler's count is never touched",
+  async () => {
+    const worker = workerIn(s, 'sized', {
+      deployment: { replicas: 2 },
+      spec: { drainingDeployment: { replicas: 1 } },
+    });
+    const v1 = await worker.deploy('v1');
+    await scale(await worker.deployment(v1), 3);
+    await worker.one('Deployment', v1, { spec: { replicas: 2 } });
+    await worker.park();
+    const v2 = await worker.deploy('v2');
+    await worker.one('Deployment', v1, { spec: { replicas: 1 } });
+
+    await worker.template('hpa', hpa(1, 9), { versionStatuses: ['Inactive', 'Current'] });
+    await worker.untilTemplate('hpa', 'ReplicasBesideAutoscaler', undefined, 'Warning');
+    await scale(await worker.deployment(v2), 4);
+    await worker.deploy('v2', { deployment: { revisionHistoryLimit: 3 } });
+    expect((await worker.deployment(v2)).spec).toMatchObject({ replicas: 4, revisionHistoryLimit: 3 });
+  },
+);
