@@ -68,7 +68,7 @@ export class Story {
       taskQueue: 'orders',
       workflowId: 'long-running-order',
     });
-    const { buildId } = await this.parked.executeUpdate<Settings>('settings');
+    const { buildId } = await this.parked.executeUpdate<Settings, []>('settings');
     assert.equal(buildId, this.v1);
     return `long-running-order is pinned to ${buildId}`;
   }
@@ -88,7 +88,7 @@ export class Story {
   }
 
   private async values(): Promise<string> {
-    const old = await this.parked?.executeUpdate<Settings>('settings');
+    const old = await this.parked?.executeUpdate<Settings, []>('settings');
     assert.deepEqual(old, { buildId: this.v1, greeting: 'Hello' });
     const fresh = await patiently('a workflow on v2', async () => {
       const settings = (await this.stage.temporal.workflow.execute('settings', {
