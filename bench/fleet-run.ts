@@ -23,6 +23,8 @@ export interface FleetOptions {
 
 /** The most writes that one Slipway replica has in flight. */
 const CONCURRENCY = 64;
+/** Temporal works on a change of routing for a while after it has answered, which would slow the next sample. */
+const ROUTING_GAP_MS = 2000;
 const BARE_NAMESPACE = 'bare';
 const KINDS = Object.values(COPIES).map(({ kind }) => kind);
 
@@ -150,12 +152,17 @@ export class FleetRun {
     result('Memory, at rest', `${(await usageOf(this.subject?.pid)).residentMb.toFixed(0)} MB`);
   }
 
-  private async sample(measure: string, take: (member: Member) => Promise<number>): Promise<void> {
+  private async sample(
+    measure: string,
+    take: (member: Member) => Promise<number>,
+    gapMs = 200,
+  ): Promise<void> {
     const samples: number[] = [];
     for (const member of this.members.slice(0, this.options.samples)) {
       samples.push(await take(member));
-      await sleep(200);
+      await sleep(gapMs);
     }
+
     result(measure, spread(samples));
   }
 
@@ -174,11 +181,15 @@ export class FleetRun {
     // Without selectors, no copy depends on routing.
     if (!JSON.stringify(body).includes('versionStatuses')) return;
     await inParallel(this.members.slice(0, this.options.samples), 1, reactions.selectCurrent);
-    await this.sample("The controller's own promotion, until the copies are right", (member) =>
-      reactions.ownPromotion(temporal, member),
+    await this.sample(
+      "The controller's own promotion, until the copies are right",
+      (member) => reactions.ownPromotion(temporal, member),
+      ROUTING_GAP_MS,
     );
-    await this.sample('Routing changed in Temporal, until the copies are right', (member) =>
-      reactions.outsideRouting(temporal, member),
+    await this.sample(
+      'Routing changed in Temporal, until the copies are right',
+      (member) => reactions.outsideRouting(temporal, member),
+      ROUTING_GAP_MS,
     );
   }
 

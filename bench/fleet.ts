@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { type JsonObject, objectsAt, stringAt } from '#contracts';
+import { type JsonObject, objectAt, objectsAt, stringAt } from '#contracts';
 import type { KubeClient, KubeObject } from '../tools/local-stack/index.js';
 import type { Mirror } from './mirror.js';
 
@@ -68,12 +68,13 @@ export class Member {
     this.builds.set(tag, stringAt(status(), 'targetVersion', 'buildID') ?? '');
   }
 
+  /** Until no build is left between Current and Drained. */
   drained(): Promise<number> {
-    const old = (): JsonObject[] =>
-      objectsAt(this.objects('WorkerDeployment')[0], 'status', 'deprecatedVersions');
-    return this.until(
-      () => old().length === TAGS.length - 1 && old().every(({ status }) => status === 'Drained'),
-    );
+    return this.until(() => {
+      const status = this.objects('WorkerDeployment')[0]?.status;
+      const builds = [objectAt(status, 'targetVersion'), ...objectsAt(status, 'deprecatedVersions')];
+      return builds.every((build) => build?.status === 'Current' || build?.status === 'Drained');
+    });
   }
 
   template(name: string, template = COPIES[name], versionStatuses?: string[]): Promise<KubeObject> {

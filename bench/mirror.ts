@@ -42,8 +42,9 @@ export class Mirror {
         const worker = `${namespace}/${labels?.['temporal.io/deployment-name'] ?? name}`;
         const group = this.groups.get(`${kind} ${worker}`) ?? new Map<string, KubeObject>();
         this.groups.set(`${kind} ${worker}`, group);
+        delete object.metadata.managedFields;
         if (type === 'DELETED') group.delete(name);
-        else group.set(name, { ...object, metadata: { ...object.metadata, managedFields: undefined } });
+        else group.set(name, object);
         resourceVersion = seen;
         this.changes.emit(worker);
       }

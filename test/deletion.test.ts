@@ -80,7 +80,7 @@ test.concurrent(
     await s.kube.apply(connection(proxy.address, 'lost'));
     const worker = workerIn(s, 'cut-off', through('lost'));
     await worker.deploy('v1');
-    proxy.setMode('refuse');
+    await proxy.setMode('refuse');
     proxy.cutConnections();
     await worker.until('TemporalStateFetchFailed');
     await s.kube.delete('WorkerDeployment', 'cut-off');

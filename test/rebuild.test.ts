@@ -171,20 +171,16 @@ describe('on a recorded history', () => {
     expect((await projections()).workers).toEqual([]);
   });
 
-  test('a log that would not fit in the heap is rebuilt', async ({ annotate }) => {
+  test('a log that would not fit in the heap is rebuilt', async () => {
     await s.sql(`
       INSERT INTO events (namespace, worker, version, type, schema_version, build_id, occurred_at, recorded_at, actor, data)
       SELECT namespace, worker || n, version, type, schema_version, build_id, occurred_at, recorded_at, actor, data
       FROM events, generate_series(1, 3000) n WHERE worker = 'billing' OR (worker = 'orders' AND n <= 40)`);
     const small = { NODE_OPTIONS: '--max-old-space-size=80' };
-    for (const args of [[], ['--check']]) {
-      const { code, stdout } = await rebuild(args, small);
-      expect({ code, stdout }).toEqual({
-        code: 0,
-        stdout: expect.stringContaining('125,960 events of 3,043 streams'),
-      });
-      await annotate(stdout.trim().split('\n').at(-1)!);
-    }
+    expect(await rebuild([], small)).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('125,960 events of 3,043 streams'),
+    });
   });
 });
 

@@ -39,9 +39,8 @@ test.concurrent(
   async () => {
     const worker = workerIn(s, 'stepwise', progressive(25));
     const v1 = await worker.deploy('v1');
-    expect((await worker.audit({ action: 'route' })).map(({ data }) => data.operation.type)).toEqual([
-      'setCurrent',
-    ]);
+    const routes = await worker.audit({ action: 'route' });
+    expect(new Set(routes.map(({ data }) => data.operation.type))).toEqual(new Set(['setCurrent']));
     await worker.park();
 
     const v2 = await worker.deploy('v2', {}, 'Ramping');

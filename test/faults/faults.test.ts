@@ -31,14 +31,6 @@ async function withRun<T>(
       return await use(run);
     } finally {
       await Promise.all(run.replicas.map((replica) => replica.kill()));
-      // Temporal would go on counting these for as long as the stack runs.
-      for await (const { workflowId } of s.temporal.workflow.list({
-        query: `WorkflowType = 'park' AND ExecutionStatus = 'Running'`,
-      }))
-        await s.temporal.workflow
-          .getHandle(workflowId)
-          .terminate()
-          .catch(() => {});
     }
   } catch (error) {
     s.printOutput();

@@ -51,6 +51,8 @@ export async function openScenario(stack: local.StackInfo = inject('stack')) {
   defer(() => kube.delete('Deployment'));
 
   const connection = closing(Connection.lazy({ address: temporalAddress }));
+  const temporal = new Client({ connection, namespace: temporalNamespace });
+  defer(() => endWorkflows(temporal));
   const pollers = closing(new local.LightPollers(temporalAddress));
 
   return {
@@ -61,7 +63,7 @@ export async function openScenario(stack: local.StackInfo = inject('stack')) {
     kube,
     kubeAs,
     kubeconfig: (access: local.Access = {}) => local.writeKubeconfig(cluster, { namespace, ...access }),
-    temporal: new Client({ connection, namespace: temporalNamespace }),
+    temporal,
     /** A poller with no pod, unversioned unless a version is given. Returns the way to stop it. */
     startPoller: (taskQueue: string, version?: local.PollerTarget['version']) =>
       pollers.start({ namespace: temporalNamespace, taskQueue, version }),
@@ -91,6 +93,15 @@ export async function openScenario(stack: local.StackInfo = inject('stack')) {
       if (failures.length > 0) throw new AggregateError(failures, 'The scenario was not fully cleaned up');
     },
   };
+}
+
+/** Temporal would go on counting them every second, for as long as the stack runs. */
+async function endWorkflows({ workflow }: Client): Promise<void> {
+  for await (const { workflowId } of workflow.list({ query: "ExecutionStatus = 'Running'" }))
+    await workflow
+      .getHandle(workflowId)
+      .terminate()
+      .catch(() => {});
 }
 
 async function createSandbox(stack: local.StackInfo, defer: Sandbox['defer']): Promise<Sandbox> {

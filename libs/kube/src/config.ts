@@ -1,46 +1,77 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-// The package's root would load every generated client, at 70 MB and most of a second.
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { type Cluster, newClusters, newUsers, type User } from '@kubernetes/client-node/dist/config_types.js';
 import { parse } from 'yaml';
-import { objectsAt, stringAt } from '#contracts';
+import { type JsonObject, objectsAt, stringAt } from '#contracts';
 import { messageOf } from '#platform';
 
-function loadFile(path: string): KubeConfig {
-  const config = new KubeConfig();
-  config.loadFromFile(path);
-  // The library ignores `tokenFile`, but has a provider that re-reads a token from a file.
-  const users = objectsAt(parse(readFileSync(path, 'utf8')), 'users');
-  config.users = config.users.map((user) => {
-    const file = stringAt(
-      users.find(({ name }) => name === user.name),
-      'user',
-      'tokenFile',
-    );
-    if (!file) return user;
-    return {
-      ...user,
-      authProvider: { name: 'tokenFile', config: { tokenFile: resolve(dirname(path), file) } },
-    };
-  });
-  return config;
+/** A cluster and the way in. Every path in it is absolute. */
+export interface KubeAccess {
+  cluster: Cluster;
+  user: User;
+  /** The library ignores this setting of a kubeconfig. */
+  tokenFile?: string;
+}
+
+interface ConfigFile {
+  folder: string;
+  content: unknown;
+}
+
+const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+function inCluster(host: string, port = '443'): KubeAccess {
+  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  return {
+    cluster: { name: 'in-cluster', server, caFile: `${SERVICE_ACCOUNT}/ca.crt`, skipTLSVerify: false },
+    user: { name: 'service-account' },
+    tokenFile: `${SERVICE_ACCOUNT}/token`,
+  };
+}
+
+/** As with kubectl, the first file to define a name wins, and its paths are relative to that file. */
+function lookUp(
+  files: readonly ConfigFile[],
+  list: 'contexts' | 'clusters' | 'users',
+  name: string | undefined,
+): { entry?: JsonObject; absolute: (path: string | undefined) => string | undefined } {
+  const [found] = files.flatMap(({ folder, content }) =>
+    objectsAt(content, list).flatMap((entry) => (entry.name === name ? { folder, entry } : [])),
+  );
+  return { entry: found?.entry, absolute: (path) => path && resolve(found?.folder ?? '', path) };
+}
+
+function fromFiles(files: readonly ConfigFile[]): KubeAccess {
+  const current = files.map(({ content }) => stringAt(content, 'current-context')).find(Boolean);
+  const context = lookUp(files, 'contexts', current).entry;
+  const where = lookUp(files, 'clusters', stringAt(context, 'context', 'cluster'));
+  const who = lookUp(files, 'users', stringAt(context, 'context', 'user'));
+  const [cluster] = newClusters(where.entry ? [where.entry] : []);
+  const [user = { name: 'anonymous' }] = newUsers(who.entry ? [who.entry] : []);
+  if (!cluster) throw new Error('its current context names no cluster');
+  return {
+    cluster: { ...cluster, caFile: where.absolute(cluster.caFile) },
+    user: { ...user, certFile: who.absolute(user.certFile), keyFile: who.absolute(user.keyFile) },
+    tokenFile: who.absolute(stringAt(who.entry, 'user', 'tokenFile')),
+  };
 }
 
 /** `paths` is as in `KUBECONFIG`. Without it: the pod's service account, then the user's own file. */
-export function loadKubeConfig(paths?: string): KubeConfig {
-  if (!paths && process.env.KUBERNETES_SERVICE_HOST) {
-    const config = new KubeConfig();
-    config.loadFromCluster();
-    return config;
-  }
+export function loadKubeConfig(paths?: string): KubeAccess {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
+  if (!paths && host) return inCluster(host, port);
   const wanted = paths || join(homedir(), '.kube', 'config');
   try {
-    const [config, ...others] = wanted.split(delimiter).filter(existsSync).map(loadFile);
-    if (!config) throw new Error('there is no such file');
-    for (const other of others) config.mergeConfig(other, Boolean(config.currentContext));
-    if (!config.getCurrentCluster()) throw new Error('its current context names no cluster');
-    return config;
+    const present = wanted.split(delimiter).filter((path) => existsSync(path));
+    if (present.length === 0) throw new Error('there is no such file');
+    return fromFiles(
+      present.map((path) => ({
+        folder: dirname(path),
+        content: parse(readFileSync(path, 'utf8')) as unknown,
+      })),
+    );
   } catch (error) {
     // A YAML error goes on to quote the file, which holds credentials.
     const [cause] = (error instanceof Error ? error.message : messageOf(error)).split('\n');

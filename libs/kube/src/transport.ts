@@ -1,8 +1,10 @@
 import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+
 import { sleep } from '#platform';
+import type { KubeAccess } from './config.js';
+import { type Credentials, credentialsOf } from './credentials.js';
 import { KubeError } from './errors.js';
 
 export interface Request {
@@ -36,10 +38,12 @@ function parseJson(body: string): unknown {
 export class Transport {
   readonly server: URL;
   private readonly agent: http.Agent;
+  private readonly readCredentials: Credentials;
   private credentials: { options: Promise<https.RequestOptions>; until: number } | undefined;
 
-  constructor(private readonly config: KubeConfig) {
-    this.server = new URL(config.getCurrentCluster()?.server ?? '');
+  constructor(private readonly access: KubeAccess) {
+    this.server = new URL(access.cluster.server);
+    this.readCredentials = credentialsOf(access);
     this.agent = new this.protocol.Agent({ keepAlive: true, timeout: 30_000 });
   }
 
@@ -76,11 +80,8 @@ export class Transport {
 
   /** Tokens rotate and exec plugins expire, but asking for every request would read files each time. */
   private authenticate(): Promise<https.RequestOptions> {
-    if (!this.credentials || this.credentials.until < performance.now()) {
-      const options: https.RequestOptions = {};
-      const applied = this.config.applyToHTTPSOptions(options).then(() => options);
-      this.credentials = { options: applied, until: performance.now() + CREDENTIALS_MS };
-    }
+    if (!this.credentials || this.credentials.until < performance.now())
+      this.credentials = { options: this.readCredentials(), until: performance.now() + CREDENTIALS_MS };
     return this.credentials.options;
   }
 
@@ -100,7 +101,7 @@ export class Transport {
         'content-length': payload.length,
       }),
     };
-    const agent = this.config.getCurrentCluster()?.proxyUrl ? credentials.agent : this.agent;
+    const agent = this.access.cluster.proxyUrl ? credentials.agent : this.agent;
     return new Promise((resolve, reject) => {
       let response: http.IncomingMessage | undefined;
       const options = { ...credentials, method, headers, agent, signal, timeout: timeoutMs };

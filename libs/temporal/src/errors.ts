@@ -1,5 +1,6 @@
-import { status } from '@grpc/grpc-js';
+import { type ServiceError, status } from '@grpc/grpc-js';
 import { isGrpcServiceError } from '@temporalio/client';
+import proto from '@temporalio/proto';
 import { messageOf } from '#platform';
 
 export type TemporalErrorKind =
@@ -34,6 +35,28 @@ const KINDS: Partial<Record<status, TemporalErrorKind>> = {
   [status.DEADLINE_EXCEEDED]: 'timeout',
 };
 
+const { ResourceExhaustedFailure } = proto.temporal.api.errordetails.v1;
+const { ResourceExhaustedCause } = proto.temporal.api.enums.v1;
+
+/** These concern one deployment, and are no reason to hold back the calls of the others. */
+const OWN_EXHAUSTION = [
+  ResourceExhaustedCause.RESOURCE_EXHAUSTED_CAUSE_BUSY_WORKFLOW,
+  ResourceExhaustedCause.RESOURCE_EXHAUSTED_CAUSE_WORKER_DEPLOYMENT_LIMITS,
+];
+
+/** The encoded details of one type that came with an error. */
+function detailOf({ metadata }: ServiceError, type: string): Uint8Array | undefined {
+  const [encoded] = metadata.get('grpc-status-details-bin');
+  const details = encoded instanceof Buffer ? proto.google.rpc.Status.decode(encoded).details : [];
+  const detail = details.find(({ type_url }) => type_url?.endsWith(`.${type}`));
+  return detail && (detail.value ?? new Uint8Array());
+}
+
+function concernsOneDeployment(error: ServiceError): boolean {
+  const detail = detailOf(error, 'ResourceExhaustedFailure');
+  return detail !== undefined && OWN_EXHAUSTION.includes(ResourceExhaustedFailure.decode(detail).cause);
+}
+
 export function toTemporalError(error: unknown): TemporalError {
   if (error instanceof TemporalError) return error;
   if (!isGrpcServiceError(error)) return new TemporalError('unavailable', messageOf(error));
@@ -42,10 +65,8 @@ export function toTemporalError(error: unknown): TemporalError {
   if (kind === 'timeout') return new TemporalError(kind, 'Temporal did not answer in time');
   const message = error.details.replace(/\.? Resolution note:.*$/s, '').replaceAll(/ \(\d{4}-[^)]*Z\)/g, '');
   // A missing namespace has the same code as a missing deployment, and must never be taken for one.
-  const [details = ''] = error.metadata.get('grpc-status-details-bin');
-  if (details.includes('NamespaceNotFoundFailure') || /^namespace .*not found/i.test(message)) {
-    return new TemporalError('unavailable', message);
-  }
+  const noNamespace = detailOf(error, 'NamespaceNotFoundFailure') || /^namespace .*not found/i.test(message);
+  if (noNamespace || concernsOneDeployment(error)) return new TemporalError('unavailable', message);
   return new TemporalError(/conflict token/i.test(message) ? 'stale' : kind, message || status[error.code]);
 }
 

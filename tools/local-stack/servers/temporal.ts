@@ -28,6 +28,8 @@ const DYNAMIC_CONFIG = {
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
   'system.namespaceCacheRefreshInterval': '1s',
+  // At its default of 1s, a deployment cannot be described for that long after each change.
+  'history.workflowIdReuseMinimalInterval': '0s',
 };
 
 export async function prepareTemporal(directory: string, options: TemporalOptions = {}): Promise<Temporal> {

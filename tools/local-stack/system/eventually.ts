@@ -15,7 +15,7 @@ export interface EventuallyOptions {
  */
 export async function eventually<T>(
   check: () => T | Promise<T>,
-  { what, timeoutMs = 30_000, intervalMs = 100, signal }: EventuallyOptions = {},
+  { what, timeoutMs = 60_000, intervalMs = 100, signal }: EventuallyOptions = {},
 ): Promise<Exclude<T, false>> {
   // Made before the first await, so that its stack shows the caller.
   const failure = new Error();

@@ -56,8 +56,8 @@ export class Metrics {
       help: string,
       collect: (gauge: Gauge) => void,
       ...labelNames: string[]
-    ): void =>
-      void new Gauge({
+    ): Gauge =>
+      new Gauge({
         name,
         help,
         labelNames,

@@ -12,9 +12,15 @@ export interface InquirySource {
 }
 
 interface Entry {
+  id: string;
   question: Question;
   answer?: AnyAnswer;
+  /** An answer to a call from before this is out of date. */
+  invalidAt?: number;
+  askedAt: number;
   answeredAt: number;
+  /** Since when decisions have waited for an answer of `now` by `peek`. One that was asked for earlier is not it. */
+  urgedAt?: number;
   failures: number;
   asking?: Promise<void>;
   /** A finished decision went without this answer. */
@@ -35,7 +41,8 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
  */
 export class Inquiry {
   private readonly entries = new Map<string, Entry>();
-  private consulted = new Map<Entry, number>();
+  private readonly consulted = new Map<Entry, number>();
+  private readonly urged = new Set<Entry>();
   /** When the decision began that is now being tried again for want of answers. */
   private begunAt: number | undefined;
 
@@ -44,7 +51,8 @@ export class Inquiry {
   begin(): void {
     const now = performance.now();
     if (this.begunAt === undefined || now > this.begunAt + LONGEST_DECISION_MS) this.begunAt = now;
-    this.consulted = new Map();
+    this.consulted.clear();
+    this.urged.clear();
   }
 
   ask<Q extends Question>(question: Q, freshness: Freshness): AnswerTo<Q> {
@@ -55,6 +63,10 @@ export class Inquiry {
 
   peek<Q extends Question>(question: Q, freshness: Freshness): AnswerTo<Q> | undefined {
     const entry = this.consult(question, freshness);
+    if (freshness === 'now') {
+      entry.urgedAt ??= this.begunAt;
+      this.urged.add(entry);
+    }
     if (this.suffices(entry, freshness)) return entry.answer as AnswerTo<Q>;
     entry.awaited = true;
     void this.refresh(entry);
@@ -64,18 +76,23 @@ export class Inquiry {
   /** A decision has run to its end. What it did not ask for is forgotten. */
   finish(): void {
     this.begunAt = undefined;
-    for (const [id, entry] of this.entries) {
+    for (const entry of this.entries.values()) {
+      if (!this.urged.has(entry)) entry.urgedAt = undefined;
       const period = this.consulted.get(entry);
-      if (period === undefined) this.drop(id, entry);
+      if (period === undefined) this.drop(entry);
       else if (period !== entry.period) this.schedule(Object.assign(entry, { period }));
     }
   }
 
   /** Routing or versions have changed. Counts and pollers do not depend on that. */
   invalidate(): void {
-    for (const [id, entry] of this.entries) {
-      if (entry.answer?.problem) void this.refresh(entry);
-      else if (entry.question.about !== 'pinned' && entry.question.about !== 'pollers') this.drop(id, entry);
+    for (const entry of this.entries.values()) {
+      if (entry.answer?.problem) {
+        void this.refresh(entry);
+      } else if (entry.question.about !== 'pinned' && entry.question.about !== 'pollers') {
+        clearTimeout(entry.timer);
+        Object.assign(entry, { answer: undefined, invalidAt: performance.now() });
+      }
     }
   }
 
@@ -90,12 +107,19 @@ export class Inquiry {
   }
 
   close(): void {
-    for (const [id, entry] of this.entries) this.drop(id, entry);
+    for (const entry of this.entries.values()) this.drop(entry);
   }
 
   private consult(question: Question, freshness: Freshness): Entry {
     const id = canonicalJson(question);
-    const entry = this.entries.get(id) ?? { question, answeredAt: 0, failures: 0, period: Infinity };
+    const entry = this.entries.get(id) ?? {
+      id,
+      question,
+      askedAt: 0,
+      answeredAt: 0,
+      failures: 0,
+      period: Infinity,
+    };
     this.entries.set(id, entry);
     this.consulted.set(
       entry,
@@ -105,26 +129,28 @@ export class Inquiry {
   }
 
   /** A failure stands until a retry in the background ends it, so that an outage holds up no decision. */
-  private suffices({ answer, answeredAt }: Entry, freshness: Freshness): boolean {
+  private suffices({ answer, askedAt, answeredAt, urgedAt = 0 }: Entry, freshness: Freshness): boolean {
     if (!answer) return false;
-    return freshness !== 'now' || answer.problem !== undefined || answeredAt >= (this.begunAt ?? 0) - NOW_MS;
+    if (freshness !== 'now' || answer.problem) return true;
+    return askedAt >= urgedAt && answeredAt >= (this.begunAt ?? 0) - NOW_MS;
   }
 
+  /** One call at a time: Temporal refuses a second query of a deployment while it is busy with the first. */
   private refresh(entry: Entry): Promise<void> {
-    return (entry.asking ??= this.source.answer(entry.question).then((answer) => {
-      const isNews = entry.awaited === true || (entry.answer !== undefined && !same(entry.answer, answer));
-      const failures = answer.problem ? entry.failures + 1 : 0;
-      Object.assign(entry, {
-        answer,
-        failures,
-        answeredAt: performance.now(),
-        asking: undefined,
-        awaited: false,
-      });
-      if (this.entries.get(canonicalJson(entry.question)) !== entry) return;
-      this.schedule(entry);
-      if (isNews) this.source.changed();
-    }));
+    return (entry.asking ??= this.fetch(entry));
+  }
+
+  private async fetch(entry: Entry): Promise<void> {
+    const askedAt = performance.now();
+    const answer = await this.source.answer(entry.question);
+    if (this.entries.get(entry.id) !== entry) return;
+    if (askedAt < (entry.invalidAt ?? 0)) return this.fetch(entry);
+    const isNews = entry.awaited === true || (entry.answer !== undefined && !same(entry.answer, answer));
+    const failures = answer.problem ? entry.failures + 1 : 0;
+    const answeredAt = performance.now();
+    Object.assign(entry, { answer, failures, askedAt, answeredAt, asking: undefined, awaited: false });
+    this.schedule(entry);
+    if (isNews) this.source.changed();
   }
 
   private schedule(entry: Entry): void {
@@ -137,8 +163,8 @@ export class Inquiry {
       entry.timer = setTimeout(() => void this.refresh(entry), Math.max(delay, 0));
   }
 
-  private drop(id: string, entry: Entry): void {
-    clearTimeout(entry.timer);
+  private drop({ id, timer }: Entry): void {
+    clearTimeout(timer);
     this.entries.delete(id);
   }
 }

@@ -17,6 +17,10 @@ interface Member {
   listed?: string;
 }
 
+/** A server that is slow to list is left this many times as long for its other work. */
+const REST_FACTOR = 3;
+const LONGEST_REST_MS = 5000;
+
 function agrees(
   hint: DeploymentHint | undefined,
   described: DeploymentDescription | null | undefined,
@@ -56,7 +60,7 @@ export class Poller {
   private async poll(place: string, members: Map<string, Member>): Promise<void> {
     const log = new FaultLog(this.logger, `cannot list the deployments of ${place}`);
     for (let failures = 0; members.size > 0 && !this.signal.aborted;) {
-      const next = performance.now() + this.intervalMs;
+      const startedAt = performance.now();
       try {
         this.compare(members, await this.list(members, failures), log.fault !== undefined);
         log.recovered();
@@ -66,10 +70,9 @@ export class Poller {
         if (failures++ === 0) for (const key of members.keys()) this.host.hint(key);
         log.failed(error);
       }
-      await sleep(
-        failures > 0 ? backoff(failures, this.intervalMs, 5000) : Math.max(next - performance.now(), 0),
-        this.signal,
-      );
+      const took = performance.now() - startedAt;
+      const rest = Math.max(this.intervalMs - took, Math.min(took * REST_FACTOR, LONGEST_REST_MS));
+      await sleep(failures > 0 ? backoff(failures, this.intervalMs, LONGEST_REST_MS) : rest, this.signal);
     }
     this.places.delete(place);
   }

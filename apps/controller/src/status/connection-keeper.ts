@@ -1,5 +1,6 @@
 import { type ConnectionRef, controllerOf, Finalizers, isTerminating, type KubeObject } from '#contracts';
 import { annotatedLink, finalizersFor, readWorkerBasics } from '#domain';
+import { hasStatus } from '#kube';
 import { FaultLog, type Logger } from '#platform';
 import type { Cluster } from '../cluster/cluster.js';
 import type { ControllerOptions } from '../options.js';
@@ -15,6 +16,7 @@ function idOf(namespace: string | undefined, { kind, name }: ConnectionRef): str
 /** Keeps the finalizer on each connection for as long as a worker names it or a build's pods use it. */
 export class ConnectionKeeper {
   private timer: NodeJS.Timeout | undefined;
+  private lastReview = Promise.resolve();
   private readonly log: FaultLog;
 
   constructor(
@@ -28,19 +30,24 @@ export class ConnectionKeeper {
     this.log = new FaultLog(logger, 'cannot keep the finalizers of connections');
   }
 
-  /** Many calls in a short time make one review. */
+  /** Many calls in a short time make one review, and reviews never overlap. */
   review(delayMs = SETTLE_MS): void {
-    this.timer ??= setTimeout(() => {
+    if (this.timer) return;
+    this.timer = setTimeout(() => {
       this.timer = undefined;
-      if (this.signal.aborted || !this.hasStarted() || this.cluster.obstacle()) return;
-      this.keepAll().then(
-        () => this.log.recovered(),
-        (error: unknown) => {
-          this.log.failed(error);
-          this.review(RETRY_MS);
-        },
-      );
+      this.lastReview = this.lastReview.then(() => this.reviewNow());
     }, delayMs);
+  }
+
+  private async reviewNow(): Promise<void> {
+    if (this.signal.aborted || !this.hasStarted() || this.cluster.obstacle()) return;
+    try {
+      await this.keepAll();
+      this.log.recovered();
+    } catch (error) {
+      if (!hasStatus(error, 409)) this.log.failed(error);
+      this.review(hasStatus(error, 409) ? SETTLE_MS : RETRY_MS);
+    }
   }
 
   private inUse(): Set<string> {

@@ -3,13 +3,15 @@ import {
   type Family,
   type JsonObject,
   type KubeObject,
+  type OwnerReference,
   type Recipe,
   type ResourceRef,
   resourceKey,
 } from '#contracts';
+import { memoizedWith } from '../data/memo.js';
 import type { Pass } from '../decide/pass.js';
 import { refOfManifest } from '../decide/writes.js';
-import { renderCopy } from '../render/copy.js';
+import { type CopyContext, renderCopy } from '../render/copy.js';
 import { renderService } from '../render/service.js';
 import { type Build, type Cause, latestCause } from '../state/state.js';
 import type { ExaminedTemplate } from '../templates/examine.js';
@@ -42,10 +44,20 @@ export interface Placing {
   configuredTarget: string | undefined;
 }
 
+/** Temporal's default cap on the versions of a deployment. */
+const MAX_BUILDS = 100;
+
 function located(manifest: JsonObject): Pick<DesiredCopy, 'manifest' | 'resource' | 'key'> {
   const resource = refOfManifest(manifest);
   return { manifest, resource, key: resourceKey(resource) };
 }
+
+/** Every pass wants every copy again, and nearly always as before. */
+const rendered = memoizedWith(
+  (body: JsonObject, [name, context, owner]: [string, CopyContext, OwnerReference]) =>
+    located(renderCopy(name, body, context, owner)),
+  MAX_BUILDS,
+);
 
 export function desiredCopy(
   pass: Pass,
@@ -81,7 +93,7 @@ export function desiredCopy(
   };
   const templateCause = pass.state.templates.find(({ uid }) => uid === found?.facts.uid)?.cause;
   return {
-    ...located(renderCopy(name, body, context, controllerReference(owner))),
+    ...rendered(body, [name, context, controllerReference(owner)]),
     buildID,
     template: name,
     templateUid: found?.facts.uid,

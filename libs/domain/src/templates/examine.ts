@@ -13,10 +13,9 @@ import {
   TemplateSpec,
   type TypeMeta,
   type UpdatePolicy,
-  valueAt,
 } from '#contracts';
 import { digestOf } from '../data/digest.js';
-import { memoized } from '../data/memo.js';
+import { memoized, memoizedWith } from '../data/memo.js';
 import { nestsDeeperThan } from '../data/tree.js';
 import { LIMITS } from '../limits.js';
 import { familyOf } from '../placement/family.js';
@@ -52,7 +51,18 @@ export function workerNameOf(template: JsonObject): string | undefined {
   );
 }
 
-const parseSpec = memoized((object: KubeObject) => TemplateSpec.safeParse(object.spec));
+/** What follows from a template's spec alone. */
+const readSpec = memoizedWith((given: JsonObject, allowedKinds: readonly string[] | null) => {
+  const { data: spec, error } = TemplateSpec.safeParse(given);
+  const raw = objectAt(given, 'template') ?? {};
+  return {
+    spec,
+    errors: error ? fieldErrors(error, 'spec') : validateTemplate(spec, allowedKinds),
+    renders: typeOf(raw),
+    family: nestsDeeperThan(raw, LIMITS.nesting) ? null : familyOf(raw),
+    versionStatuses: TemplateSpec.shape.versionStatuses.safeParse(given.versionStatuses).data ?? null,
+  };
+}, 1);
 const bodyDigest = memoized(digestOf);
 
 function kindProblem(type: TypeMeta, support: KindSupport): TemplateProblem | undefined {
@@ -70,14 +80,10 @@ function kindProblem(type: TypeMeta, support: KindSupport): TemplateProblem | un
 }
 
 function examine(object: KubeObject, env: TemplateEnvironment, refusal?: TemplateProblem): ExaminedTemplate {
-  const parsed = parseSpec(object);
-  const spec = parsed.data;
-  const raw = objectAt(object, 'spec', 'template') ?? {};
-  const renders = typeOf(raw);
-  const errors = parsed.success
-    ? validateTemplate(parsed.data, env.allowedKinds)
-    : fieldErrors(parsed.error, 'spec');
-
+  const { spec, errors, renders, family, versionStatuses } = readSpec(
+    objectAt(object, 'spec') ?? {},
+    env.allowedKinds,
+  );
   const resolve = (): { body?: JsonObject; problem?: TemplateProblem } => {
     if (!spec || errors.length > 0)
       return { problem: { reason: 'InvalidTemplate', message: describeErrors(errors) } };
@@ -86,7 +92,7 @@ function examine(object: KubeObject, env: TemplateEnvironment, refusal?: Templat
     return isConfigMap(renders) ? withValues(spec, env.configMap) : { body: spec.template };
   };
   const { body, problem = null } = resolve();
-  const statuses = TemplateSpec.shape.versionStatuses.safeParse(valueAt(object, 'spec', 'versionStatuses'));
+
   const facts: TemplateFacts = {
     name: object.metadata.name,
     kind: TemplateKind.parse(object.kind),
@@ -94,8 +100,8 @@ function examine(object: KubeObject, env: TemplateEnvironment, refusal?: Templat
     generation: object.metadata.generation ?? 0,
     deleting: isTerminating(object),
     renders,
-    family: nestsDeeperThan(raw, LIMITS.nesting) ? null : familyOf(raw),
-    versionStatuses: statuses.data ?? null,
+    family,
+    versionStatuses,
     body: body ? bodyDigest(body) : null,
     problem,
   };

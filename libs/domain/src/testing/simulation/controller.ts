@@ -78,7 +78,9 @@ export class ModelController {
       const live = world.cluster.get(object.kind, object.metadata.name);
       if (live?.metadata.uid !== object.metadata.uid) continue;
       if (same(without(status, 'recordedEvents'), without(live.status ?? {}, 'recordedEvents'))) continue;
-      world.cluster.patch(live, { status: { ...JSON.parse(JSON.stringify(status)), recordedEvents: decision.state.version } });
+      world.cluster.patch(live, {
+        status: { ...JSON.parse(JSON.stringify(status)), recordedEvents: decision.state.version },
+      });
       world.cluster.refresh(object.kind, object.metadata.name);
     }
   }

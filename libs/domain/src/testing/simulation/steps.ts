@@ -9,7 +9,7 @@ export interface Simulation {
   world: World;
   controller: ModelController;
   /** Runs the controller, without a fault, until nothing changes any more. */
-  settle(): void;
+  settle(this: void): void;
 }
 
 /** It prints as its name and arguments, so that a counterexample reads as a script. */

@@ -53,7 +53,11 @@ export class World {
 
   /** A world of its own that goes on from where this one is. Objects are never changed, so they are shared. */
   fork(): World {
-    const fork = Object.assign(new World(), { now: this.now, database: this.database, foreign: this.foreign });
+    const fork = Object.assign(new World(), {
+      now: this.now,
+      database: this.database,
+      foreign: this.foreign,
+    });
     fork.cluster.copyFrom(this.cluster);
     fork.temporal.copyFrom(this.temporal);
     return fork;
