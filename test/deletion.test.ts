@@ -65,10 +65,12 @@ test.concurrent(
     expect(await worker.audit()).toHaveLength(entries);
     expect((await worker.describe()).routingConfig.currentDeploymentVersion.buildId).toBe(v1);
 
-    expect(await worker.deploy('v1')).toBe(v1);
+    // New values make a new target, and the old build keeps its own.
+    await worker.template('config', { apiVersion: 'v1', kind: 'ConfigMap', data: { A: '2' } });
+    expect(await worker.deploy('v1')).not.toBe(v1);
     const ownerReferences = [{ uid: (await worker.get()).metadata.uid }];
     await worker.one('Deployment', v1, { metadata: { ownerReferences } });
-    await worker.one('ConfigMap', v1, { metadata: { ownerReferences } });
+    await worker.one('ConfigMap', v1, { metadata: { ownerReferences }, data: { A: '1' } });
     expect(await uids()).toEqual(before);
   },
 );

@@ -12,8 +12,9 @@ export const MUTATIONS: Mutation[] = [
     promise: 1,
     name: 'a Draining build is scaled to 0',
     file: 'libs/domain/src/versions/replicas.js',
-    find: '? replicas : drainingReplicas',
-    replace: "? replicas : status === 'Draining' ? 0 : null",
+    find: 'const fixed = asked(sizing);',
+    replace: `const fixed = asked(sizing);
+      if (status === 'Draining') return live > 0 ? { replicas: 0, why: 'it is old' } : undefined;`,
   },
   {
     promise: 2,

@@ -38,7 +38,11 @@ async function plantForeign({ kube }: Scenario): Promise<any[]> {
     spec: { containers: [{ name: 'a', image: 'a' }] },
   };
   return Promise.all([
-    kube.create({ ...budget({ selector }), metadata }),
+    // Of a build without a Deployment, so that it would be cleared away if it were the worker's own.
+    kube.create({
+      ...budget({ selector }),
+      metadata: { ...metadata, labels: { ...metadata.labels, 'temporal.io/build-id': 'gone' } },
+    }),
     kube.create({ ...configMap(undefined, { a: 'b' }), metadata }),
     kube.create({
       apiVersion: 'apps/v1',

@@ -1,9 +1,16 @@
-import { Annotations, type JsonObject, Kinds, Labels, type UpdatePolicy, without } from '#contracts';
+import {
+  Annotations,
+  type JsonObject,
+  Kinds,
+  type KubeObject,
+  Labels,
+  type UpdatePolicy,
+  without,
+} from '#contracts';
 import type { Pass } from '../decide/pass.js';
 import type { Build } from '../state/state.js';
 import type { ExaminedTemplate } from '../templates/examine.js';
 import { withContent } from '../values/content.js';
-import type { LiveCopy } from './owned.js';
 
 export interface ConfigCase {
   build: Build;
@@ -13,7 +20,8 @@ export interface ConfigCase {
   referenced: boolean;
   /** The build is the target that today's content gives, or has a fixed Build ID and takes today's content. */
   isCurrentTarget: boolean;
-  live: LiveCopy | undefined;
+  /** Slipway's own, or left without an owner by an orphaning delete. */
+  live: KubeObject | undefined;
 }
 
 export function updatePolicyOf(template: ExaminedTemplate | undefined, referenced: boolean): UpdatePolicy {
@@ -21,7 +29,7 @@ export function updatePolicyOf(template: ExaminedTemplate | undefined, reference
 }
 
 /** What a ConfigMap was rendered from, as near as it shows. */
-function unrendered({ object }: LiveCopy): JsonObject {
+function unrendered(object: KubeObject): JsonObject {
   const { apiVersion, kind } = Kinds.ConfigMap;
   const labels = without(object.metadata.labels ?? {}, ...Object.values(Labels));
   const annotations = without(object.metadata.annotations ?? {}, Annotations.template);
@@ -31,7 +39,8 @@ function unrendered({ object }: LiveCopy): JsonObject {
 
 /**
  * What a build's ConfigMap is rendered from. Content that must outlast its source is recorded; where the log
- * has none, the live ConfigMap is the only witness of what the build started with.
+ * has none, the live ConfigMap is the only witness of what the build started with. Without either, an old build
+ * gets none: today's values are not the ones that its workflows run on.
  */
 export function configBody(pass: Pass, config: ConfigCase): JsonObject | undefined {
   const { build, name, template, referenced, isCurrentTarget, live } = config;
@@ -39,10 +48,14 @@ export function configBody(pass: Pass, config: ConfigCase): JsonObject | undefin
   if (policy === 'InPlace' && !referenced) return template?.body;
 
   const recorded = build.configs.find((entry) => entry.template === name)?.body;
-  const started = (): JsonObject | undefined => (recorded ? pass.body(recorded) : live && unrendered(live));
-  const follows = policy === 'InPlace' || (referenced && isCurrentTarget);
   const today = template?.body;
-  const body = today ? (follows ? today : withContent(today, started() ?? today)) : started();
+  const kept = (): JsonObject | undefined => {
+    const started = recorded ? pass.body(recorded) : live && unrendered(live);
+    if (!started) return referenced ? undefined : today;
+    return today ? withContent(today, started) : started;
+  };
+  const follows = policy === 'InPlace' || (referenced && isCurrentTarget);
+  const body = follows && today ? today : kept();
   if (body && pass.digest(body) !== recorded) {
     pass.emit('ConfigRecorded', { template: name, body: pass.digest(body) }, { buildID: build.buildID });
   }

@@ -12,11 +12,13 @@ import { memoizedWith } from '../data/memo.js';
 import type { Pass } from '../decide/pass.js';
 import { refOfManifest } from '../decide/writes.js';
 import { type CopyContext, renderCopy } from '../render/copy.js';
+import { copyName } from '../render/names.js';
 import { renderService } from '../render/service.js';
 import { type Build, type Cause, latestCause } from '../state/state.js';
 import type { ExaminedTemplate } from '../templates/examine.js';
 import { isConfigMap } from '../templates/validate.js';
 import { baseOf } from '../versions/bases.js';
+import { isOrphan } from '../versions/live.js';
 import { configBody } from './configs.js';
 import type { LiveCopy } from './owned.js';
 import type { Placement } from './place.js';
@@ -59,6 +61,21 @@ const rendered = memoizedWith(
   MAX_BUILDS,
 );
 
+function liveConfig(
+  { seen }: Pass,
+  { live }: Placing,
+  buildID: string,
+  template: string,
+): KubeObject | undefined {
+  const name = copyName(seen.name, template, buildID);
+  return seen.copies.find(
+    (object) =>
+      object.metadata.name === name &&
+      isConfigMap(object) &&
+      (isOrphan(object) || live.some((own) => own.object === object)),
+  );
+}
+
 export function desiredCopy(
   pass: Pass,
   placement: Placement,
@@ -77,9 +94,7 @@ export function desiredCopy(
         template,
         referenced,
         isCurrentTarget: buildID === placing.configuredTarget,
-        live: placing.live.find(
-          (copy) => copy.buildID === buildID && copy.template === name && isConfigMap(copy.object),
-        ),
+        live: liveConfig(pass, placing, buildID, name),
       })
     : template?.body;
   const owner = referenced ? placing.worker : template?.object;
