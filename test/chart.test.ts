@@ -10,11 +10,13 @@ import {
   connection,
   eventually,
   hpa,
+  parseManifests,
   scaledObject,
   scenario,
   type Scenario,
   slipwayCrds,
   startTestStack,
+  template,
   workerIn,
 } from './support/index.js';
 
@@ -32,6 +34,11 @@ describe('rendering', () => {
     expect(await readFile(chartPath('slipway-crds/files/crds.yaml'), 'utf8')).toBe(await slipwayCrds());
   });
 
+  test('a companion gets one CRD', async () => {
+    const { stdout } = await home.runCli(['crds', '--mode', 'companion']);
+    expect(parseManifests(stdout)).toMatchObject([{ spec: { names: { kind: 'BuildResourceTemplate' } } }]);
+  });
+
   test("the default kinds are the command line's", async () => {
     expect(JSON.stringify(await render('slipway'))).toContain(
       `"--allowed-kinds=${DEFAULT_ALLOWED_KINDS.join()}"`,
@@ -46,6 +53,23 @@ describe('rendering', () => {
     [{ takeover: { identities: ['*'] } }, 'identities'],
   ])('the schema refuses %j', async (values, field) => {
     await expect(render('slipway', values)).rejects.toThrow(field);
+  });
+
+  test('the optional parts render', async () => {
+    const on = { enabled: true };
+    const api = { tlsSecretName: 'certificate', database: { secretKey: 'READ_ONLY_URL' } };
+    const objects = await render('slipway', { serviceMonitor: on, prometheusRule: on, api });
+    const of = (kind: string) => objects.filter((object) => object.kind === kind);
+    expect(of('ServiceMonitor').flatMap(({ spec }) => spec.endpoints.map(({ port }: any) => port))).toEqual([
+      'metrics',
+      'api',
+    ]);
+    expect(of('PrometheusRule')[0].spec.groups[0].rules).toHaveLength(5);
+    const deployment = of('Deployment').find(({ metadata }) => metadata.name === 'slipway-api');
+    expect(deployment.spec.template.spec.containers[0]).toMatchObject({
+      env: [{ valueFrom: { secretKeyRef: { name: 'slipway', key: 'READ_ONLY_URL' } } }],
+      readinessProbe: { httpGet: { scheme: 'HTTPS' } },
+    });
   });
 
   test('an install can do without any cluster-scoped object', async () => {
@@ -91,7 +115,7 @@ describe('a cluster-wide install', async () => {
     const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
     await home.kube.mergePatch('Namespace', home.namespace, { metadata: { labels } });
     await charts.install('slipway', {
-      baseTemplates: { pod: { spec: { nodeSelector: { pool: 'workers' } } } },
+      baseTemplates: { podName: 'pods', pod: { spec: { nodeSelector: { pool: 'workers' } } } },
     });
   });
   afterAll(() => home.helm(['uninstall', 'slipway']));
@@ -116,6 +140,13 @@ describe('a cluster-wide install', async () => {
       return (await api.request(`/v1/namespaces/${s.namespace}/workers/orders/history`, { headers })).status;
     };
     expect([await statusFor('alice'), await statusFor('bob')]).toEqual([200, 403]);
+
+    const valuesFrom = [{ configMapRef: { name: 'values' } }];
+    const env = { SLIPWAY_SERVER: api.url, SLIPWAY_TOKEN: stack.cluster.tokens.alice };
+    const stdin = JSON.stringify(template('orders', 'config', configMap(undefined, {}), { valuesFrom }));
+    expect(await s.runCli(['plan', '-n', s.namespace, '-f', '-'], { env, stdin })).toMatchObject({
+      code: 0,
+    });
   });
 });
 
@@ -129,6 +160,7 @@ describe('a namespaced install', async () => {
       watchNamespaces: [s.namespace],
       baseTemplates: { source: 'controller' },
       rbac: { officialLease: false },
+      stripTemporalPrefix: true,
     };
     await charts.install('slipway', values);
     controller = await charts.startController(BRISK);
@@ -159,6 +191,14 @@ describe('a namespaced install', async () => {
       .map(({ path }) => path.split('/').at(-1));
     expect(new Set(refused)).toEqual(new Set(['clusterconnections', 'leases']));
     expect(refused.length).toBeLessThanOrEqual(6);
+  });
+
+  test('stripTemporalPrefix reaches the copies', async () => {
+    const steady = workerIn(s, 'steady');
+    await steady.template('config', configMap(undefined, { NAMESPACE: '{{namespace}}' }));
+    await eventually(async () =>
+      expect(await steady.objects('ConfigMap')).toMatchObject([{ data: { NAMESPACE: s.temporalNamespace } }]),
+    );
   });
 
   test('CRDs, workers and their Deployments outlast both releases', async () => {

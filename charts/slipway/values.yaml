@@ -49,6 +49,8 @@ baseTemplates:
   source: chart
   # How long the controller waits for them at start, unless it creates them.
   waitTimeout: 2m
+  podName: base-pod-template
+  serviceName: base-service-template
   pod:
     spec:
       containers:
@@ -97,6 +99,10 @@ api:
   replicas: 2
   # A kubernetes.io/tls Secret. When empty, the API serves plain HTTP.
   tlsSecretName: ''
+  # secretName and secretKey of another URL, such as a read-only role's. When empty: the controller's.
+  database: {}
+  # The right to get ConfigMaps where workers live. Without it, a plan with valuesFrom fails.
+  readsConfigMaps: true
   extraArgs: []
   extraEnv: []
   extraVolumes: []

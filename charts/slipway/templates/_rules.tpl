@@ -59,8 +59,8 @@ Where owner references are enforced, setting one takes `delete` on the object an
 
 {{- define "slipway.rules.home" -}}
 {{- if eq .Values.mode "standalone" }}
-{{ include "slipway.rule" (list "" "podtemplates" "get, list, watch" "base-pod-template") }}
-{{ include "slipway.rule" (list "slipway.dev" "servicetemplates" "get, list, watch" "base-service-template") }}
+{{ include "slipway.rule" (list "" "podtemplates" "get, list, watch" .Values.baseTemplates.podName) }}
+{{ include "slipway.rule" (list "slipway.dev" "servicetemplates" "get, list, watch" .Values.baseTemplates.serviceName) }}
 {{- if eq .Values.baseTemplates.source "controller" }}
 {{ include "slipway.rule" (list "" "podtemplates" "create") }}
 {{ include "slipway.rule" (list "slipway.dev" "servicetemplates" "create") }}
@@ -76,5 +76,12 @@ Where owner references are enforced, setting one takes `delete` on the object an
 {{- if .Values.api.enabled }}
 {{ include "slipway.rule" (list "authentication.k8s.io" "tokenreviews" "create") }}
 {{ include "slipway.rule" (list "authorization.k8s.io" "subjectaccessreviews" "create") }}
+{{- end }}
+{{- end }}
+
+{{/* A plan reads the sources of `valuesFrom`, once the caller's own right to them is checked. */}}
+{{- define "slipway.rules.sources" -}}
+{{- if and .Values.api.enabled .Values.api.readsConfigMaps }}
+{{ include "slipway.rule" (list "" "configmaps" "get") }}
 {{- end }}
 {{- end }}

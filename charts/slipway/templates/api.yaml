@@ -8,7 +8,7 @@ args:
   - --tls-key-file=/etc/slipway/tls/tls.key
   {{- end }}
 env:
-  {{- include "slipway.secretEnv" (dict "name" "DATABASE_URL" "from" .Values.database) | nindent 2 }}
+  {{- include "slipway.secretEnv" (dict "name" "DATABASE_URL" "from" (merge (dict) .Values.api.database .Values.database)) | nindent 2 }}
 ports:
   - { name: api, containerPort: 3000 }
 probe: { port: api, scheme: {{ if .Values.api.tlsSecretName }}HTTPS{{ else }}HTTP{{ end }} }

@@ -2,7 +2,7 @@
 apiVersion: v1
 kind: PodTemplate
 metadata:
-  name: base-pod-template
+  name: {{ .Values.baseTemplates.podName | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "slipway.labels" . | nindent 4 }}
 template: {{- toYaml .Values.baseTemplates.pod | nindent 2 }}
@@ -10,7 +10,7 @@ template: {{- toYaml .Values.baseTemplates.pod | nindent 2 }}
 apiVersion: slipway.dev/v1alpha1
 kind: ServiceTemplate
 metadata:
-  name: base-service-template
+  name: {{ .Values.baseTemplates.serviceName | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "slipway.labels" . | nindent 4 }}
 template: {{- toYaml .Values.baseTemplates.service | nindent 2 }}

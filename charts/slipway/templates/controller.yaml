@@ -12,6 +12,8 @@ args:
   - --status-source={{ .Values.companion.statusSource }}
   {{- else }}
   - --official-namespace={{ .Values.takeover.officialNamespace }}
+  - --base-pod-template-name={{ .Values.baseTemplates.podName }}
+  - --base-service-template-name={{ .Values.baseTemplates.serviceName }}
   {{- range .Values.takeover.identities }}
   - {{ printf "--take-over-identity=%s" . | quote }}
   {{- end }}

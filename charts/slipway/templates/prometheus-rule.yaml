@@ -34,7 +34,7 @@ spec:
           annotations:
             summary: Workers have been waiting for a pass for 10 minutes.
         - alert: SlipwayWorkersBlocked
-          expr: sum by (reason) (slipway_workers{ {{- $own -}} ,reason!~"RolloutComplete|Ramping|WaitingForPromotion"}) > 0
+          expr: sum by (reason) (slipway_workers{ {{- $own -}} ,reason!~"RolloutComplete|Ramping|WaitingForPromotion|Unknown"}) > 0
           for: 30m
           labels: { severity: warning }
           annotations:

@@ -29,5 +29,8 @@ subjects:
 {{- include "slipway.grant" (dict "root" . "account" "controller" "rules" "home" "namespace" .Release.Namespace) }}
 {{- range .Values.watchNamespaces }}
 {{- include "slipway.grant" (dict "root" $ "account" "controller" "rules" "workers" "namespace" .) }}
+{{- include "slipway.grant" (dict "root" $ "account" "api" "rules" "sources" "namespace" .) }}
+{{- else }}
+{{- include "slipway.grant" (dict "root" . "account" "api" "rules" "sources") }}
 {{- end }}
 {{- end }}
