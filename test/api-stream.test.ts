@@ -86,6 +86,14 @@ test('a client that stops reading is dropped, and the others carry on', async ()
   await eventually(async () => expect(await api.get('/metrics')).toContain('slipway_api_streams 0'));
 });
 
+test('a stream ends when the log becomes shorter, as after a restore', async () => {
+  const stream = await openEventStream(STREAM);
+  await record('a/lost', workerObserved());
+  await eventually(() => stream.events.length === 1);
+  await s.sql("SET session_replication_role = replica; DELETE FROM events WHERE worker = 'lost'");
+  await eventually(() => stream.ended);
+});
+
 test('an open stream does not hold up a stop', async () => {
   const stream = await openEventStream(STREAM);
   expect(await api.stop()).toMatchObject({ code: 0 });

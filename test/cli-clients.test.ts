@@ -98,6 +98,12 @@ test.each([
   expect(await slipway(line)).toMatchObject({ code, stdout: '', stderr });
 });
 
+test("a switch's variable can be false", async () => {
+  const off = { ...env, SLIPWAY_WATCH: 'false', SLIPWAY_ALL_NAMESPACES: '0' };
+  const { stdout } = await s.runCli(['status', '-n', 'bank'], { env: off });
+  expect([stdout.includes('twin'), stdout.includes('orders')]).toEqual([true, false]);
+});
+
 test('status --watch follows changes, also across a restart of the API', async () => {
   const args = [cliPath(), 'status', 'orders', '--watch'];
   const watch = startProcess(process.execPath, args, { env: isolatedEnv(s.directory, env) });

@@ -4,12 +4,16 @@ import { parseDuration } from '../../../libs/contracts/src/duration.js';
 /** The command was used wrongly: exit code 2. */
 export class UsageError extends Error {}
 
+const FALSE = /^(0|f|false|no|off)$/i;
+
 /** Every flag has an environment variable: the one given, else `SLIPWAY_` and its name. */
 export function flag(syntax: string, description: string, variable?: string): Option {
   const option = new Option(syntax, description);
   const name = variable ?? `SLIPWAY_${option.name().replaceAll('-', '_').toUpperCase()}`;
   // Manifests often set a variable to nothing, which means that it is not set.
   if (process.env[name] === '') delete process.env[name];
+  // Commander takes any value of a switch's variable for true.
+  if (option.isBoolean() && FALSE.test(process.env[name] ?? '')) delete process.env[name];
   return option.env(name);
 }
 
@@ -20,7 +24,7 @@ export function toggle(name: string, description: string): Option {
 
 function boolean(text: string): boolean {
   if (/^(1|t|true|yes|on)$/i.test(text)) return true;
-  if (/^(0|f|false|no|off)$/i.test(text)) return false;
+  if (FALSE.test(text)) return false;
   throw new InvalidArgumentError('Expected true or false.');
 }
 

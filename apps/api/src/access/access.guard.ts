@@ -39,7 +39,7 @@ export class AccessGuard implements CanActivate {
     const request = context.switchToHttp().getRequest<Request>();
     const caller = await this.access.callerOf(request.headers.authorization);
     const namespace = request.params.namespace ?? request.query.namespace;
-    if (typeof namespace === 'string') await requireNamespace(caller, namespace);
+    if (typeof namespace === 'string' && namespace !== '') await requireNamespace(caller, namespace);
     callers.set(request, caller);
     return true;
   }

@@ -22,6 +22,8 @@ export class EventFeed {
   private readonly grown = new EventEmitter().setMaxListeners(0);
   private readonly faults: FaultLog;
   private latest: Batch = { after: 0, upTo: 0, events: [] };
+  /** How often the log has become shorter, as a restore makes it. Each time ends every reader. */
+  private rewinds = 0;
   private readers = 0;
   private polling = false;
 
@@ -32,7 +34,7 @@ export class EventFeed {
     this.faults = new FaultLog(logger, 'following the event log');
   }
 
-  /** The events after a position, without end. An empty batch comes whenever nothing has happened for a while. */
+  /** The events after a position. An empty batch comes whenever nothing has happened for a while. */
   async *read(
     from: number,
     namespace: string | undefined,
@@ -41,7 +43,8 @@ export class EventFeed {
     this.readers++;
     if (!this.polling) void this.poll();
     try {
-      for (let position = from; !signal.aborted;) {
+      const { rewinds } = this;
+      for (let position = from; !signal.aborted && rewinds === this.rewinds;) {
         const { after, upTo, events } = this.latest;
         if (position >= upTo) {
           if (!(await this.waitForMore(signal))) yield [];
@@ -83,6 +86,7 @@ export class EventFeed {
       try {
         const upTo = await this.events.head();
         if (upTo !== this.latest.upTo) {
+          if (upTo < this.latest.upTo) this.rewinds++;
           const after = Math.min(Math.max(this.latest.upTo, upTo - BATCH), upTo);
           this.latest = { after, upTo, events: await this.events.between(after, upTo) };
           this.grown.emit('batch');

@@ -1,4 +1,4 @@
-import { formatPath, type Plan, type PlanItem, stringAt, TemplateKind } from '#contracts';
+import { formatPath, objectsAt, type Plan, type PlanItem, stringAt, TemplateKind } from '#contracts';
 import { workerNameOf } from '#domain';
 import { UsageError } from '../flags.js';
 import { type Manifest, readManifests } from '../manifests/read.js';
@@ -28,12 +28,27 @@ const COLUMNS: Column<PlanItem>[] = [
   ['REASON', (item) => item.reason],
 ];
 
+function warnOfSources(manifests: Manifest[], templates: Manifest[]): void {
+  const sources = templates
+    .flatMap(({ object }) => objectsAt(object, 'spec', 'valuesFrom'))
+    .map((source) => stringAt(source.configMapRef ?? source.configMapKeyRef, 'name'));
+  for (const manifest of manifests) {
+    const name = stringAt(manifest.object, 'metadata', 'name');
+    if (manifest.object.kind !== 'ConfigMap' || !sources.includes(name)) continue;
+    process.stderr.write(
+      `warning: ${manifest.locate([])}: the plan reads ConfigMap ${name} from the cluster, not from here\n`,
+    );
+  }
+}
+
 /** The templates in the files, or those of one worker. A file may well hold the worker and other kinds too. */
 async function readTemplates(files: string[], worker: string | undefined): Promise<Manifest[]> {
-  const templates = (await readManifests(files)).filter(
+  const manifests = await readManifests(files);
+  const templates = manifests.filter(
     ({ object }) =>
       TemplateKind.safeParse(object.kind).success && (!worker || (workerNameOf(object) ?? worker) === worker),
   );
+  warnOfSources(manifests, templates);
   if (templates.length > 0) return templates;
   throw new Error(`${files.join(', ')}: there is no template${worker ? ` of the worker ${worker}` : ''}`);
 }
