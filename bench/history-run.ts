@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { copyName } from '#domain';
 import * as local from '../tools/local-stack/index.js';
 import { BEGINNING, ROLLOUT_MS, seedHistory, workerAt, WORKERS } from './history.js';
-import { percentile, progress, result, timed } from './report.js';
+import { percentile, progress, result, spread, timed } from './report.js';
 import { recordedEvents, usageOf } from './subject.js';
 
 const SIZES = [100_000, 1_000_000];
@@ -73,7 +73,14 @@ async function measureRebuild(stack: local.Stack): Promise<void> {
   );
 }
 
+async function measureHelp({ directory }: local.Stack): Promise<void> {
+  const samples: number[] = [];
+  for (let i = 0; i < WARM_UP; i++) samples.push(await timed(() => local.runCli(['--help'], { directory })));
+  result('`slipway --help`', spread(samples));
+}
+
 export async function runHistory(stack: local.Stack): Promise<void> {
+  await measureHelp(stack);
   const runs: Map<string, number>[] = [];
   for (const size of SIZES) {
     progress(`recording ${size} events`);

@@ -7,6 +7,7 @@ import {
   connection,
   eventually,
   hpa,
+  MAX_VERSIONS,
   scenario,
   workerIn,
 } from './support/index.js';
@@ -119,6 +120,11 @@ test.concurrent('a Draining build comes back from 0 and from deletion, until it 
   const worker = workerIn(s, 'needed', AT_ONCE);
   const v1 = await worker.deploy('v1', { container: { args: ['old'] } });
   await worker.park();
+  // Too early: while the build is Current, the annotation is taken off again.
+  await s.kubectl(['annotate', 'deployment', `needed-${v1}`, 'slipway.dev/abandon=true']);
+  await eventually(
+    async () => !('slipway.dev/abandon' in (await worker.deployment(v1)).metadata.annotations),
+  );
   await worker.deploy('v2');
   const before = await worker.deployment(v1);
   await scale(before, 0);
@@ -155,5 +161,40 @@ test.concurrent(
     await scale(await worker.deployment(v2), 4);
     await worker.deploy('v2', { deployment: { revisionHistoryLimit: 3 } });
     expect((await worker.deployment(v2)).spec).toMatchObject({ replicas: 4, revisionHistoryLimit: 3 });
+  },
+);
+
+test.concurrent('a gate that hangs does not keep its superseded build', async () => {
+  const worker = workerIn(s, 'hanging');
+  await worker.deploy('v1');
+  const gated = { spec: { rollout: { strategy: 'AllAtOnce', gate: { workflowType: 'park' } } } };
+  const v2 = await worker.deploy('v2', gated, 'WaitingForPromotion');
+  const query = `TemporalWorkerDeploymentVersion = '${worker.key}:${v2}' AND TemporalWorkflowVersioningBehavior = 'Pinned'`;
+  await eventually(async () => (await s.temporal.workflow.count(query)).count === 1);
+  await eventually(async () => expect(await worker.events('GateObserved')).toHaveLength(1));
+  await worker.deploy('v3');
+  await gone(worker, v2);
+});
+
+test.concurrent(
+  "more builds than Temporal's cap roll out, whatever metadata their versions carry",
+  async () => {
+    const worker = workerIn(s, 'prolific', AT_ONCE);
+    const builds: string[] = [];
+    for (let build = 0; build <= MAX_VERSIONS; build++) {
+      builds.push(await worker.deploy(`v${build}`));
+      await s.temporal.workflowService.updateWorkerDeploymentVersionMetadata({
+        namespace: s.temporalNamespace,
+        deploymentVersion: { deploymentName: worker.key, buildId: builds.at(-1) },
+        upsertEntries: {
+          note: { metadata: { encoding: Buffer.from('binary/secret') }, data: Buffer.from([0xff]) },
+        },
+      });
+    }
+    await Promise.all(builds.slice(0, -1).map((build) => gone(worker, build)));
+    expect((await worker.describe()).versionSummaries).toMatchObject([
+      { deploymentVersion: { buildId: builds.at(-1) } },
+    ]);
+    expect(await worker.objects('Deployment')).toHaveLength(1);
   },
 );

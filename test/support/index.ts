@@ -1,5 +1,5 @@
 export * from '../../tools/local-stack/index.js';
 export { openScenario, scenario, type Scenario } from './scenario.js';
-export { startTestStack, thirdPartyCrds } from './stack.js';
+export { MAX_VERSIONS, startTestStack, thirdPartyCrds } from './stack.js';
 export * from './manifests.js';
 export * from './workers.js';

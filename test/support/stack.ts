@@ -3,6 +3,9 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { slipwayCrds, startStack, type Stack, type StackOptions } from '../../tools/local-stack/index.js';
 
+/** Temporal's cap on the versions of one deployment, low enough for a test to reach. */
+export const MAX_VERSIONS = 5;
+
 const STAND_INS = fileURLToPath(new URL('crds', import.meta.url));
 
 /** Stand-ins for other projects' kinds, or the YAML files of the folder that `SLIPWAY_TEST_CRDS` names. */
@@ -16,5 +19,9 @@ export async function thirdPartyCrds(): Promise<string> {
 /** A stack with the third-party CRDs, and the built CLI's unless `options.crds` replaces those. */
 export async function startTestStack(options: StackOptions = {}): Promise<Stack> {
   const crds = [options.crds ?? (await slipwayCrds()), await thirdPartyCrds()].join('\n---\n');
-  return startStack({ ...options, crds });
+  const dynamicConfig = {
+    'matching.maxVersionsInDeployment': MAX_VERSIONS,
+    ...options.temporal?.dynamicConfig,
+  };
+  return startStack({ ...options, crds, temporal: { ...options.temporal, dynamicConfig } });
 }

@@ -17,7 +17,7 @@ const SHUTDOWN_GRACE_MS = 8000;
 
 export async function startController(given: ControllerOptions): Promise<RunningService> {
   // On a large node, V8 would let the heap grow to four times what is live before it collects.
-  setFlagsFromString('--heap-growing-percent=40');
+  setFlagsFromString('--heap-growing-percent=20');
   const options = {
     ...given,
     watchNamespaces: given.watchNamespaces?.length ? given.watchNamespaces : undefined,

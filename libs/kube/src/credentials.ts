@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
+import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { KubeAccess } from './config.js';
 
@@ -11,12 +12,21 @@ function pem(file: string | undefined, base64: string | undefined): Promise<Buff
   return base64 ? Buffer.from(base64, 'base64') : undefined;
 }
 
-async function plainOptions({ cluster, user, tokenFile }: KubeAccess): Promise<RequestOptions> {
+async function plainOptions({
+  cluster,
+  user,
+  tokenFile,
+}: KubeAccess): Promise<RequestOptions & Pick<ConnectionOptions, 'secureContext'>> {
   const token = tokenFile ? (await readFile(tokenFile, 'utf8')).trim() : user.token;
-  return {
+  const certificates = {
     ca: await pem(cluster.caFile, cluster.caData),
     cert: await pem(user.certFile, user.certData),
     key: await pem(user.keyFile, user.keyData),
+  };
+  return {
+    ...certificates,
+    // Without it, each connection parses the certificates again.
+    secureContext: createSecureContext(certificates),
     servername: cluster.tlsServerName,
     ...(cluster.skipTLSVerify && { rejectUnauthorized: false }),
     headers: token ? { authorization: `Bearer ${token}` } : {},

@@ -4,6 +4,8 @@ const MAX_BATCH = 200;
 
 interface Request {
   version: string;
+  /** IDs of workflows that do not count. */
+  except: readonly string[];
   resolve: (count: number) => void;
   reject: (error: unknown) => void;
 }
@@ -25,9 +27,9 @@ export class PinnedCounter {
 
   constructor(private readonly session: Session) {}
 
-  count(deployment: string, buildID: string): Promise<number> {
+  count(deployment: string, buildID: string, except: readonly string[]): Promise<number> {
     return new Promise((resolve, reject) => {
-      const request = { version: `${deployment}:${buildID}`, resolve, reject };
+      const request = { version: `${deployment}:${buildID}`, except, resolve, reject };
       if (this.busy.has(request.version)) this.batches.push([request]);
       else if (this.gathering && this.gathering.length < MAX_BATCH) this.gathering.push(request);
       else this.batches.push((this.gathering = [request]));
@@ -51,9 +53,11 @@ export class PinnedCounter {
   private async settle(batch: Request[]): Promise<void> {
     const versions = [...new Set(batch.map(({ version }) => version))];
     const { namespace, budget } = this.session;
+    const except = [...new Set(batch.flatMap((request) => request.except))];
     const query =
       `TemporalWorkerDeploymentVersion IN (${versions.map(quoted).join(', ')}) ` +
-      `AND ExecutionStatus = 'Running' AND TemporalWorkflowVersioningBehavior = 'Pinned'`;
+      `AND ExecutionStatus = 'Running' AND TemporalWorkflowVersioningBehavior = 'Pinned'` +
+      (except.length > 0 ? ` AND WorkflowId NOT IN (${except.map(quoted).join(', ')})` : '');
     const answer = await this.session.read(
       'CountWorkflowExecutions',
       (s) => s.countWorkflowExecutions({ namespace, query }),

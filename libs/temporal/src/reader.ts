@@ -99,8 +99,12 @@ export class TemporalReader {
     );
   }
 
-  countPinned(deploymentName: string, buildIDs: readonly string[]): Promise<number[]> {
-    return Promise.all(buildIDs.map((buildID) => this.counter.count(deploymentName, buildID)));
+  countPinned(
+    deploymentName: string,
+    buildIDs: readonly string[],
+    except: readonly string[] = [],
+  ): Promise<number[]> {
+    return Promise.all(buildIDs.map((buildID) => this.counter.count(deploymentName, buildID, except)));
   }
 
   async describeGate(workflowId: string): Promise<GateRun | null> {

@@ -21,7 +21,7 @@ function read(
     case 'pollers':
       return reader.pollers(deployment, question.buildID);
     case 'pinned':
-      return reader.countPinned(deployment, question.buildIDs);
+      return reader.countPinned(deployment, question.buildIDs, question.except);
     case 'gate':
       return reader.describeGate(question.workflowID);
   }

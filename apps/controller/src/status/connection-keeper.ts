@@ -40,7 +40,7 @@ export class ConnectionKeeper {
   }
 
   private async reviewNow(): Promise<void> {
-    if (this.signal.aborted || !this.hasStarted() || this.cluster.obstacle()) return;
+    if (this.signal.aborted || !this.hasStarted()) return;
     try {
       await this.keepAll();
       this.log.recovered();
@@ -67,6 +67,7 @@ export class ConnectionKeeper {
     const used = this.inUse();
     const changes = (['Connection', 'ClusterConnection'] as const).flatMap((kind) =>
       this.cluster.connections[kind].all().flatMap((object) => {
+        if (this.cluster.obstacle(object.metadata.namespace)) return [];
         const wanted = used.has(idOf(object.metadata.namespace, { kind, name: object.metadata.name }));
         // An install that watches other namespaces may have put the finalizer there.
         const mayBeOthers =

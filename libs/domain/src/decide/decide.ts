@@ -54,15 +54,18 @@ interface Served {
   report?: () => WorkerStatus;
 }
 
+const DELETING = { reason: 'Deleting', message: 'The worker is being deleted.' } as const;
+
 function deleteWorker(pass: Pass, worker: KubeObject): Served {
   const basics = readWorkerBasics(worker).value;
   const home = basics && homeOf(pass, basics).value;
   if (pass.state.worker?.deletion !== 'released') adoptBuilds(pass, { basics, home });
   dismantle(pass, worker, home);
   const report = (): WorkerStatus => {
+    recordReadiness(pass, DELETING);
     const failure = pass.state.intents.find((intent) => intent.failure)?.failure;
-    const message = `The worker is being deleted.${failure ? ` Waiting for: ${failure.message}` : ''}`;
-    return statusWithProblem(worker, { reason: 'Deleting', message }, pass.now);
+    const message = `${DELETING.message}${failure ? ` Waiting for: ${failure.message}` : ''}`;
+    return statusWithProblem(worker, { ...DELETING, message }, pass.now);
   };
   return { copies: [], report: pass.state.worker?.deletion === 'running' ? report : undefined };
 }

@@ -124,11 +124,22 @@ export function intend(pass: Pass, want: Want): number {
   return pass.emit('ActionIntended', intent, { buildID, actor: cause?.actor }).version;
 }
 
+/** A create met an object that has since turned out to be Slipway's to take. */
+function hasFoundItsObject({ operation: before, failure }: OpenIntent, { operation }: Want): boolean {
+  const isApply = before.type === 'apply' && operation.type === 'apply';
+  return isApply && failure?.code === 'Conflict' && operation.uid !== before.uid;
+}
+
 /** Makes the open intents equal to the wanted writes, and gives those that may be carried out now. */
 export function settleIntents(pass: Pass, attempts: readonly Attempt[]): number[] {
   const wanted = new Map(pass.wants.map((want) => [identityOf(want), want]));
   const open = new Map(pass.state.intents.map((intent) => [identityOf(intent), intent]));
-  for (const [identity, intent] of open) if (!wanted.has(identity)) close(pass, intent);
+  for (const [identity, intent] of open) {
+    const want = wanted.get(identity);
+    if (want && !hasFoundItsObject(intent, want)) continue;
+    close(pass, intent);
+    open.delete(identity);
+  }
 
   const urgent = Boolean(pass.state.worker?.deletion);
   return [...wanted].flatMap(([identity, want]) => {

@@ -35,7 +35,7 @@ export type Question = { link: Link } & (
   | { about: 'version'; buildID: string }
   /** A new `occasion` makes it a new question. */
   | { about: 'pollers'; buildID: string; occasion?: string }
-  | { about: 'pinned'; buildIDs: string[] }
+  | { about: 'pinned'; buildIDs: string[]; /** Workflow IDs that do not count. */ except?: string[] }
   | { about: 'gate'; workflowID: string }
 );
 

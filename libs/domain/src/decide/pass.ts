@@ -14,7 +14,7 @@ import { memoized } from '../data/memo.js';
 import { walk } from '../data/tree.js';
 import type { BuildIdentity } from '../render/names.js';
 import { evolve } from '../state/evolve.js';
-import { type Build, type Cause, findBuild, type WorkerState } from '../state/state.js';
+import { type Build, type Cause, causeOf, findBuild, type WorkerState } from '../state/state.js';
 import { deploymentsByBuild } from '../versions/live.js';
 import type { Observation, Question } from './observation.js';
 
@@ -66,7 +66,7 @@ export class Pass {
     const event = { type, data, version, buildID, occurredAt, actor } as DomainEvent;
     this.events.push(event);
     this.state = evolve(this.state, event);
-    return { version, actor };
+    return causeOf(event);
   }
 
   want(want: Want): void {

@@ -1,6 +1,7 @@
 import { type DeploymentDescription, describeErrors, type KubeObject, type WorkerProblem } from '#contracts';
 import { same } from '../data/digest.js';
 import { type CopyPlan, tendCopies } from '../placement/copies.js';
+import { configReferences } from '../render/config-references.js';
 import { rollOut } from '../rollout/rollout.js';
 import { recordPhases } from '../sunset/phases.js';
 import { advanceSunsets, finishSunsets, removeAbandoned } from '../sunset/sunset.js';
@@ -48,7 +49,10 @@ export function runWorker(pass: Pass, owner: KubeObject, templates: readonly Exa
   const copies = tendCopies(pass, {
     templates,
     recipeOf: (buildID) => revisions.get(buildID)?.recipe,
-    configuredTarget: target.recipe && target.buildID,
+    configuredTarget:
+      worker && target.recipe && target.buildID !== undefined
+        ? { buildID: target.buildID, references: configReferences(worker.podTemplate) }
+        : undefined,
     service: worker?.service,
   });
   tendDeployments(pass, revisions, { owner, worker, copies });

@@ -28,6 +28,15 @@ export function applying(pass: Pass, manifest: JsonObject, live: KubeObject | un
   };
 }
 
+/** A merge patch of a Deployment's metadata, which leaves its pods alone. */
+export function annotating(pass: Pass, patch: JsonObject, live: KubeObject): Write {
+  return {
+    operation: { type: 'adopt', body: pass.digest(patch), uid: live.metadata.uid },
+    resource: refOf(live),
+    diff: () => toChanges(differences(live, patch).filter(({ to }) => to !== undefined)),
+  };
+}
+
 export function deleting(live: KubeObject): Write {
   const { uid, resourceVersion } = live.metadata;
   return { operation: { type: 'delete', uid, resourceVersion }, resource: refOf(live) };

@@ -18,8 +18,10 @@ export interface ConfigCase {
   /** Absent when the template has gone or has a problem. */
   template: ExaminedTemplate | undefined;
   referenced: boolean;
-  /** The build is the target that today's content gives, or has a fixed Build ID and takes today's content. */
+  /** The build is the target, as computed from today's config. */
   isCurrentTarget: boolean;
+  /** That target's pods are made from this content, so it takes today's. A base's references are not among those. */
+  isVersioned: boolean;
   /** Slipway's own, or left without an owner by an orphaning delete. */
   live: KubeObject | undefined;
 }
@@ -43,7 +45,7 @@ function unrendered(object: KubeObject): JsonObject {
  * gets none: today's values are not the ones that its workflows run on.
  */
 export function configBody(pass: Pass, config: ConfigCase): JsonObject | undefined {
-  const { build, name, template, referenced, isCurrentTarget, live } = config;
+  const { build, name, template, referenced, isCurrentTarget, isVersioned, live } = config;
   const policy = updatePolicyOf(template, referenced);
   if (policy === 'InPlace' && !referenced) return template?.body;
 
@@ -51,10 +53,10 @@ export function configBody(pass: Pass, config: ConfigCase): JsonObject | undefin
   const today = template?.body;
   const kept = (): JsonObject | undefined => {
     const started = recorded ? pass.body(recorded) : live && unrendered(live);
-    if (!started) return referenced ? undefined : today;
+    if (!started) return referenced && !isCurrentTarget ? undefined : today;
     return today ? withContent(today, started) : started;
   };
-  const follows = policy === 'InPlace' || (referenced && isCurrentTarget);
+  const follows = policy === 'InPlace' || (isCurrentTarget && isVersioned);
   const body = follows && today ? today : kept();
   if (body && pass.digest(body) !== recorded) {
     pass.emit('ConfigRecorded', { template: name, body: pass.digest(body) }, { buildID: build.buildID });

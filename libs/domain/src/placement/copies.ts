@@ -1,9 +1,11 @@
-import { type JsonObject, type Recipe, refOf, type ResourceRef } from '#contracts';
+import { type JsonObject, type Recipe, refOf, type ResourceRef, resourceKey } from '#contracts';
+import { intentFor } from '../decide/intents.js';
 import type { Pass } from '../decide/pass.js';
+import type { Build } from '../state/state.js';
 import type { ExaminedTemplate } from '../templates/examine.js';
 import type { Sizing } from '../versions/replicas.js';
 import { type Progress, wantCopy } from './apply.js';
-import { type DesiredCopy, desiredCopy, desiredService } from './desired.js';
+import { type ConfiguredTarget, type DesiredCopy, desiredCopy, desiredService } from './desired.js';
 import { familyOf, scalesToZero } from './family.js';
 import { type LiveCopy, ownedCopies } from './owned.js';
 import { place } from './place.js';
@@ -32,9 +34,16 @@ export interface CopyInput {
   templates: readonly ExaminedTemplate[];
   /** Recipes that builds are about to get, whose ConfigMaps must be there first. */
   recipeOf?: (buildID: string) => Recipe | undefined;
-  configuredTarget?: string;
+  configuredTarget?: ConfiguredTarget;
   /** The worker's `spec.service`; `undefined` when the spec cannot be read. */
   service?: JsonObject | null;
+}
+
+/** Until its Deployment has changed, a build's pods still reference what the recipe before named. */
+function withPlanned(build: Build, planned: Recipe | undefined): Build {
+  if (!planned || planned === build.recipe) return build;
+  const configs = [...new Set([...planned.configs, ...(build.recipe?.configs ?? [])])];
+  return { ...build, recipe: { ...planned, configs } };
 }
 
 /** Wants the writes that make the live copies equal to the placements. */
@@ -42,10 +51,7 @@ export function tendCopies(pass: Pass, input: CopyInput): CopyPlan {
   const { templates, configuredTarget, service } = input;
   const { worker } = pass.seen;
   const live = ownedCopies(pass);
-  const builds = pass.state.builds.map((build) => ({
-    ...build,
-    recipe: input.recipeOf?.(build.buildID) ?? build.recipe,
-  }));
+  const builds = pass.state.builds.map((build) => withPlanned(build, input.recipeOf?.(build.buildID)));
   const placements = place({ ...pass.state, builds });
 
   const desired = builds.flatMap((build): DesiredCopy[] => {
@@ -87,6 +93,13 @@ export function tendCopies(pass: Pass, input: CopyInput): CopyPlan {
   });
   forgetMissing(pass, new Set([...desiredKeys, ...live.map(({ key }) => key)]));
 
+  // An old build's content is not what a refused edit of its template is about.
+  const isUsable = ({ applied, buildID, resource }: CopyReport): boolean =>
+    applied ||
+    (buildID !== pass.state.target &&
+      Boolean(intentFor(pass, resource)?.failure) &&
+      wanted.some(({ key }) => key === resourceKey(resource)));
+
   return {
     reports: [...placed, ...kept],
     live,
@@ -100,7 +113,7 @@ export function tendCopies(pass: Pass, input: CopyInput): CopyPlan {
     },
     hasConfig: (buildID, { configs }) =>
       configs.every((name) =>
-        placed.some((copy) => copy.buildID === buildID && copy.template === name && copy.applied),
+        placed.some((copy) => copy.buildID === buildID && copy.template === name && isUsable(copy)),
       ),
   };
 }

@@ -42,8 +42,14 @@ export interface Placing {
   worker: KubeObject;
   templates: readonly ExaminedTemplate[];
   live: readonly LiveCopy[];
-  /** The target, when it was computed from today's config in this pass. */
-  configuredTarget: string | undefined;
+  configuredTarget: ConfiguredTarget | undefined;
+}
+
+/** The target, when it was computed from today's config in this pass. */
+export interface ConfiguredTarget {
+  buildID: string;
+  /** The templates that the worker's own pod template names. */
+  references: readonly string[];
 }
 
 /** Temporal's default cap on the versions of a deployment. */
@@ -93,7 +99,8 @@ export function desiredCopy(
         name,
         template,
         referenced,
-        isCurrentTarget: buildID === placing.configuredTarget,
+        isCurrentTarget: buildID === placing.configuredTarget?.buildID,
+        isVersioned: placing.configuredTarget?.references.includes(name) ?? false,
         live: liveConfig(pass, placing, buildID, name),
       })
     : template?.body;

@@ -3,7 +3,7 @@ import type { Pass } from '../decide/pass.js';
 import { deleting } from '../decide/writes.js';
 import { latestCause } from '../state/state.js';
 import { isConfigMap } from '../templates/validate.js';
-import { buildIdOfObject } from '../versions/live.js';
+import { buildIdOfObject, hasOldPods } from '../versions/live.js';
 import { familyOf } from './family.js';
 import type { LiveCopy } from './owned.js';
 import { type Placement, unreadySuccessor } from './place.js';
@@ -36,6 +36,8 @@ export function fateOf(pass: Pass, copy: LiveCopy, { placements, keepServices }:
   if (copy.template === null)
     return keepServices ? {} : { remove: 'The worker no longer asks for a Service.' };
   if (isConfigMap(copy.object) && build.recipe?.configs.includes(copy.template)) return {};
+  if (isConfigMap(copy.object) && !copy.owner && hasOldPods(pass.deployment(build.buildID)))
+    return { waitingFor: 'the pods that reference it to be replaced' };
 
   const placement = placements.find(
     ({ template, templateKind, buildID }) =>

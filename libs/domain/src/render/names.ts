@@ -24,6 +24,12 @@ export function deploymentName(worker: string, buildID: string, isTaken: (name: 
   return plain.length <= MAX_NAME && !isTaken(plain) ? plain : hashedName(plain, `${worker}/${buildID}`);
 }
 
+/** Whether Slipway would give a build this name, or the official controller, which shortens with ten digits. */
+export function mayNameDeployment(name: string, worker: string, buildID: string): boolean {
+  const own = [false, true].some((taken) => name === deploymentName(worker, buildID, () => taken));
+  return own || (`${worker}-${buildID}`.length > MAX_NAME && /-[0-9a-f]{10}$/.test(name));
+}
+
 export function buildLabels(worker: string, buildID: string): Record<string, string> {
   return { [Labels.worker]: worker, [Labels.buildID]: buildID };
 }

@@ -12,8 +12,8 @@ export function renderService(
 ): JsonObject {
   const labels = buildLabels(build.worker, build.buildID);
   const merged = mergeMaps(withoutNulls(objectAt(base, 'spec') ?? {}), withoutNulls(own));
-  // Only a ClusterIP Service can be headless, so a worker that asks for another type does not inherit that.
-  const needsAddress = own.type !== undefined && own.type !== 'ClusterIP' && own.clusterIP === undefined;
+  // Only a ClusterIP Service can be headless, so one of another type does not inherit that.
+  const needsAddress = (merged.type ?? 'ClusterIP') !== 'ClusterIP' && own.clusterIP === undefined;
   return {
     apiVersion: Kinds.Service.apiVersion,
     kind: Kinds.Service.kind,

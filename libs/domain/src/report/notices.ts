@@ -11,7 +11,7 @@ export interface Notice {
 
 type Wording = [type: Notice['type'], reason: string, message: string];
 
-const UNREMARKABLE = new Set(['WaitingForPollers', 'WaitingForPromotion']);
+const UNREMARKABLE = new Set(['WaitingForPollers', 'WaitingForPromotion', 'Deleting']);
 
 function aboutWorker(event: DomainEvent): Wording | undefined {
   const build = `Build ${event.buildID}`;

@@ -1,4 +1,5 @@
 import {
+  Annotations,
   type KubeObject,
   objectAt,
   type QueuePollers,
@@ -14,7 +15,7 @@ import { kubeTime } from '../data/time.js';
 import type { Pass } from '../decide/pass.js';
 import type { Standing } from '../decide/standalone.js';
 import { concernsCopy } from '../state/evolve-action.js';
-import type { Build } from '../state/state.js';
+import { type Build, isRouted } from '../state/state.js';
 import { annotationOf, availableSince, podCount } from '../versions/live.js';
 import { isDeletable } from '../versions/target.js';
 import { type Statement, toConditions } from './conditions.js';
@@ -48,6 +49,12 @@ function noteOn(pass: Pass, build: Build): string | undefined {
   );
   if (failing)
     return `${failing.resource.kind} ${failing.resource.name}: ${failing.failure?.message} (retried with back-off)`;
+  if (
+    isRouted(build.status) &&
+    build.buildID !== pass.state.routing?.ramping &&
+    !pass.doubted.has(build.buildID)
+  )
+    return `It is ${build.status} where the worker was before, and stays until it is annotated ${Annotations.abandon}.`;
   if (build.pinned) return 'Kept as Draining: it has running pinned workflows.';
   return pass.doubted.has(build.buildID) ? 'Held: Temporal has not confirmed its status.' : undefined;
 }

@@ -41,8 +41,10 @@ function observeRun(
   if (known && known.status !== 'Running' && !isRetried(known, gating)) return { value: known };
   const { value: run, problem } = pass.seen.ask({ about: 'gate', link, workflowID }, 'brisk');
   if (problem) return { problem };
-  const facts = run ? { workflowID, taskQueue, ...run } : known;
-  if (facts && !same(facts, known)) {
+  // A run that has vanished counts as failed, so that it can be retried. That is not recorded, in case it returns.
+  if (!run) return { value: known?.status === 'Running' ? { ...known, status: 'Terminated' } : known };
+  const facts = { workflowID, taskQueue, ...run };
+  if (!same(facts, known)) {
     pass.emit('GateObserved', facts, { buildID: build.buildID, actor: { source: 'temporal', name: null } });
   }
   return { value: facts };

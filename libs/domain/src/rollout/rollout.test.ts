@@ -94,3 +94,17 @@ test.each([
 ])('the glob %s against %s', (glob, identity, matches) => {
   expect(matchesGlob(glob, identity)).toBe(matches);
 });
+
+test('a running gate that vanishes counts as failed, and can be retried', () => {
+  const { given, a, b } = afterRollout({
+    rollout: { strategy: 'AllAtOnce', gate: { workflowType: 'smoke' } },
+  });
+  given.taskQueues = [{ name: 'orders', type: 'workflow' }];
+  given.gateRun = { runID: 'first', status: 'Running', retry: null };
+  given.temporal({ [a]: 'Current', [b]: 'Inactive' });
+  given.settle();
+  given.gateRun = null;
+  expect([given.settle(), given.state.readiness?.reason]).toEqual([[], 'GateFailed']);
+  given.worker.metadata.annotations = { 'slipway.dev/retry-gate': 'again' };
+  expect(given.settle()).toEqual([`startGate Workflow ${b}`]);
+});

@@ -1,6 +1,6 @@
 import type { DomainEvent } from '#contracts';
 import { upsert } from './lists.js';
-import { type Build, findBuild, hasWork, type WorkerState } from './state.js';
+import { causeOf, type Build, findBuild, hasWork, type WorkerState } from './state.js';
 
 type BuildEvent = Extract<
   DomainEvent,
@@ -21,7 +21,7 @@ type BuildEvent = Extract<
 >;
 
 function changes(build: Build, event: BuildEvent): Partial<Build> {
-  const cause = { version: event.version, actor: event.actor };
+  const cause = causeOf(event);
   switch (event.type) {
     case 'BuildRecorded':
       // What is adopted is live, and newer than any config that the log remembers.
@@ -75,7 +75,7 @@ function newBuild(buildID: string, event: BuildEvent): Build {
     sunsetSince: null,
     abandoned: false,
     gates: [],
-    cause: { version: event.version, actor: event.actor },
+    cause: causeOf(event),
   };
 }
 

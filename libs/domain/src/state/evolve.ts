@@ -3,7 +3,7 @@ import { same } from '../data/digest.js';
 import { evolveAction } from './evolve-action.js';
 import { evolveBuild } from './evolve-build.js';
 import { upsert } from './lists.js';
-import type { Build, WorkerState } from './state.js';
+import { type Build, causeOf, type WorkerState } from './state.js';
 
 /** Content that pods reference outlives its template; other content does not. */
 function forgetConfig(build: Build, template: string): Build {
@@ -12,7 +12,7 @@ function forgetConfig(build: Build, template: string): Build {
 }
 
 function apply(state: WorkerState, event: DomainEvent): WorkerState {
-  const cause = { version: event.version, actor: event.actor };
+  const cause = causeOf(event);
   switch (event.type) {
     case 'WorkerObserved':
       return { ...state, worker: { ...event.data, cause, deletion: state.worker?.deletion ?? null } };

@@ -1,6 +1,7 @@
 import type {
   Actor,
   BaseFacts,
+  Envelope,
   Failure,
   GateFacts,
   Intent,
@@ -24,6 +25,11 @@ export const STATE_VERSION = 1;
 export interface Cause {
   version: number;
   actor: Actor;
+  at: number;
+}
+
+export function causeOf({ version, actor, occurredAt }: Envelope): Cause {
+  return { version, actor, at: occurredAt };
 }
 
 export interface Build {

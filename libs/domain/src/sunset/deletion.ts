@@ -5,7 +5,7 @@ import {
   type KubeObject,
   type Link,
 } from '#contracts';
-import { MINUTE, parseTime } from '../data/time.js';
+import { MINUTE } from '../data/time.js';
 import { forgetBuild, UNKNOWN_WRITER } from '../decide/facts.js';
 import { intend, intentFor } from '../decide/intents.js';
 import type { Pass, Want } from '../decide/pass.js';
@@ -18,9 +18,9 @@ import { isConfigMap } from '../templates/validate.js';
 import { placeOf } from '../versions/link.js';
 import { annotationOf, isOrphan } from '../versions/live.js';
 
-const UNREACHABLE_LIMIT = 5 * MINUTE;
-/** Temporal refuses to delete a version for five minutes after its last poll, so a refusal gets longer. */
-const REFUSED_LIMIT = 15 * MINUTE;
+const NO_CREDENTIALS_LIMIT = 5 * MINUTE;
+/** Temporal refuses to delete a version for five minutes after its last poll, so all else gets longer. */
+const LIMIT = 15 * MINUTE;
 const REASON = 'The worker is being deleted.';
 
 interface Cleanup {
@@ -28,6 +28,11 @@ interface Cleanup {
   /** `routed`: work is still sent to the pods. */
   stage: 'routed' | 'unrouted' | 'done';
   givenUp?: string;
+}
+
+/** From when Slipway began, which is long after the delete if it was away. */
+function hasTriedFor(pass: Pass, limit: number): boolean {
+  return pass.reached((pass.state.worker?.cause.at ?? pass.now) + limit);
 }
 
 function deletionOf(pass: Pass, link: Link): Want {
@@ -71,18 +76,17 @@ function cleanUp(pass: Pass, worker: KubeObject, link: Link): Cleanup {
   if (annotationOf(worker, Annotations.skipTemporalCleanup) === 'true') {
     return { link, stage: 'done', givenUp: `the annotation ${Annotations.skipTemporalCleanup} is set` };
   }
-  const since = parseTime(worker.metadata.deletionTimestamp) ?? pass.now;
   pass.seen.ask({ about: 'deployment', link }, 'resync');
   const { value: described, problem } = pass.seen.ask({ about: 'deployment', link }, 'now');
   if (problem) {
-    const over = pass.reached(since + UNREACHABLE_LIMIT);
+    const over = hasTriedFor(pass, problem.reason === 'AuthSecretInvalid' ? NO_CREDENTIALS_LIMIT : LIMIT);
     return over ? { link, stage: 'done', givenUp: problem.message } : { link, stage: 'unrouted' };
   }
   const standing = described && standingWith(described.manager, pass.seen.settings);
   const claim = standing === 'replaceable' && pass.state.worker?.strategy !== 'Manual';
   if (!described || standing === 'theirs' || (standing === 'replaceable' && !claim))
     return { link, stage: 'done' };
-  if (pass.reached(since + REFUSED_LIMIT))
+  if (hasTriedFor(pass, LIMIT))
     return { link, stage: 'done', givenUp: 'Temporal has refused for 15 minutes' };
   return { link, stage: wantTemporalGone(pass, link, described, claim) };
 }
@@ -129,7 +133,6 @@ export function dismantle(pass: Pass, worker: KubeObject, home: Link | undefined
     ...pass.liveBuilds().map(([, deployment]) => deployment),
     ...copies.map(({ object }) => object),
   ];
-  const since = parseTime(worker.metadata.deletionTimestamp) ?? pass.now;
-  const cleared = left.every(isTerminating) || pass.reached(since + REFUSED_LIMIT);
+  const cleared = left.every(isTerminating) || hasTriedFor(pass, LIMIT);
   if (cleared && cleanups.every(({ stage }) => stage === 'done')) release(pass, cleanups);
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR, MINUTE, SECOND } from '../data/time.js';
-import { afterRollout, BUDGET, DOWN, HPA, scaledObject } from '../testing/given.js';
+import { afterRollout, BUDGET, DOWN, HPA, NO_SECRET, scaledObject } from '../testing/given.js';
 
 const AT_ONCE = { sunset: { scaledownDelay: '0s', deleteDelay: '0s' } };
 const DAY = 24 * HOUR;
@@ -40,6 +40,17 @@ describe('a build that is still needed', () => {
     expect(given.state.warnings.some(({ reason }) => reason === 'DrainingScalesToZero')).toBe(
       autoscaler?.kind === 'ScaledObject',
     );
+  });
+
+  test('stays at the 0 that was asked for while the spec is invalid', () => {
+    const { given, a, b } = afterRollout({ drainingDeployment: { replicas: 0 } });
+    given.temporal({ [a]: 'Draining', [b]: 'Current' });
+    given.settle();
+    given.deploy('b', { drainingDeployment: { replicas: 0 }, template: {} });
+    expect([given.state.readiness?.reason, given.of('Deployment', a)[0].spec.replicas]).toEqual([
+      'InvalidSpec',
+      0,
+    ]);
   });
 
   test('loses nothing while routing and the summaries disagree', () => {
@@ -150,6 +161,16 @@ describe('a sunset', () => {
     expect(given.settle()).toEqual([`scale Deployment ${a} 0`, `delete Deployment ${a}`]);
   });
 
+  test("leaves someone's copy of the Deployment alone", () => {
+    const { given, a, b } = afterRollout(AT_ONCE);
+    const [original] = given.of('Deployment', a);
+    const metadata = { ...original.metadata, name: `debug-${a}`, uid: 'clone', ownerReferences: undefined };
+    given.objects.push({ ...original, metadata });
+    given.temporal({ [a]: 'Drained', [b]: 'Current' }, {}, 'alice');
+    given.settle();
+    expect(given.of('Deployment', a)).toEqual([{ ...original, metadata }]);
+  });
+
   test('decides nothing at rest, with several Drained builds', () => {
     const { given, a, b } = afterRollout();
     given.template('budget', BUDGET);
@@ -167,21 +188,23 @@ describe('a sunset', () => {
 
 describe('deleting a worker', () => {
   test.each([
-    ['out of reach', 5, true],
-    ['refusing', 15, false],
-  ])('ends when Temporal is %s, after %i minutes, audited as failed', (_name, minutes, down) => {
+    ['without credentials', 5, NO_SECRET],
+    ['with Temporal out of reach', 15, DOWN],
+    ['with Temporal refusing', 15, undefined],
+  ])('ends %s after %i minutes of trying, audited as failed', (_name, minutes, problem) => {
     const { given } = afterRollout();
-    if (down) given.described = DOWN;
+    if (problem) given.described = problem;
     given.outcomeInTemporal = { result: 'failed', failure: { code: 'Refused', message: 'never' } };
     const metadata = {
       ...given.worker.metadata,
-      deletionTimestamp: new Date(given.now).toISOString(),
+      deletionTimestamp: new Date(given.now - DAY).toISOString(),
       finalizers: ['temporal.io/delete-protection'],
     };
     given.worker = { ...given.worker, metadata };
     given.settle();
     given.settle(minutes * MINUTE - 1);
     expect([given.objects, given.last.upkeep]).toEqual([[], []]);
+    expect(given.state.readiness).toMatchObject({ ready: false, reason: 'Deleting' });
     given.settle(1);
     expect(given.last.upkeep).toMatchObject([{ metadata: { finalizers: [] } }]);
     expect(given.last.events).toContainEqual(

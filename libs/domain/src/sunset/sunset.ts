@@ -1,11 +1,11 @@
-import { isTerminating, type Link } from '#contracts';
+import { Annotations, isTerminating, type KubeObject, type Link } from '#contracts';
 import { forgetBuild } from '../decide/facts.js';
 import type { Pass } from '../decide/pass.js';
-import { deleting, scaling, temporalVersion } from '../decide/writes.js';
+import { annotating, deleting, scaling, temporalVersion } from '../decide/writes.js';
 import type { CopyPlan } from '../placement/copies.js';
 import { standingWith } from '../rollout/manager.js';
 import type { Build } from '../state/state.js';
-import { hasNoPods, replicasOf } from '../versions/live.js';
+import { annotationOf, hasNoPods, replicasOf } from '../versions/live.js';
 import type { Worker } from '../versions/worker.js';
 import { confirmIdle } from './idle.js';
 import { deleteAt } from './schedule.js';
@@ -67,15 +67,24 @@ export function advanceSunsets(pass: Pass, worker: Worker, copies: CopyPlan): vo
   }
 }
 
+/** Left on a build that is in use, the annotation would take it and its pinned work at the next rollout. */
+function refuseAbandon(pass: Pass, { buildID, cause }: Build, deployment: KubeObject): void {
+  const patch = { metadata: { annotations: { [Annotations.abandon]: null } } };
+  pass.want({
+    ...annotating(pass, patch, deployment),
+    buildID,
+    cause,
+    reason: `Build ${buildID} is in use and cannot be abandoned, so the annotation is removed.`,
+  });
+}
+
 export function removeAbandoned(pass: Pass): void {
-  for (const { buildID, abandoned, cause } of pass.state.builds) {
+  for (const build of pass.state.builds) {
+    const { buildID, abandoned, cause } = build;
     const deployment = pass.deployment(buildID);
-    if (!abandoned || !deployment || isTerminating(deployment)) continue;
-    pass.want({
-      ...deleting(deployment),
-      buildID,
-      cause,
-      reason: `Build ${buildID} was abandoned by annotation.`,
-    });
+    if (!deployment || isTerminating(deployment)) continue;
+    const reason = `Build ${buildID} was abandoned by annotation.`;
+    if (abandoned) pass.want({ ...deleting(deployment), buildID, cause, reason });
+    else if (annotationOf(deployment, Annotations.abandon) === 'true') refuseAbandon(pass, build, deployment);
   }
 }

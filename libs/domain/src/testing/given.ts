@@ -10,6 +10,7 @@ import { INITIAL_STATE, type OpenIntent } from '../state/state.js';
 
 export const START = Date.parse('2030-01-01T00:00:00Z');
 export const DOWN = { reason: 'TemporalStateFetchFailed', message: 'down' } as const;
+export const NO_SECRET = { reason: 'AuthSecretInvalid', message: 'gone' } as const;
 
 /**
  * One worker, with a clock and a Temporal that a test sets by hand. Kubernetes does as it is told and its pods
@@ -23,13 +24,18 @@ export class Given {
   templates: any[] = [];
   objects: any[] = [];
   connection: any = { hostPort: 'temporal:7233' };
-  described: DeploymentDescription | null | typeof DOWN = null;
+  described: DeploymentDescription | null | typeof DOWN | typeof NO_SECRET = null;
   /** Versions that exist though the summaries leave them out. */
   unlisted: VersionSummary[] = [];
   pinned: Record<string, number> = {};
   /** Answers for any other address or namespace. */
   elsewhere: DeploymentDescription | null = null;
   outcomeInTemporal: Outcome | undefined;
+  /** The API server refuses to apply what this holds for. */
+  refuses = (_manifest: any): boolean => false;
+  basePod: any = DEFAULT_BASES.PodTemplate;
+  taskQueues: any[] = [];
+  gateRun: any = null;
   last!: Decision;
   private readonly bodies = new Map<string, any>();
   private serial = 0;
@@ -108,26 +114,33 @@ export class Given {
     return this.state.intents.filter(({ id }) => this.last.cleared.includes(id));
   }
 
-  /** Lets time pass, then decides and acts until only Temporal is left to act. Gives the writes, in words. */
+  /** Decides once, and carries that out. Gives the writes, in words, and whether any was answered. */
+  act(): { writes: string[]; answered: boolean } {
+    const intents = this.decide();
+    const outcomes = new Map<number, Outcome>();
+    const writes = intents.map((intent) => {
+      const outcome = 'link' in intent.operation ? this.outcomeInTemporal : this.perform(intent);
+      if (outcome) outcomes.set(intent.id, outcome);
+      const { type, to, percentage } = intent.operation as any;
+      const words = [type, intent.resource.kind, intent.buildID, type === 'scale' ? to : percentage];
+      return words.filter((word) => word !== undefined && word !== null).join(' ');
+    });
+    const { events, attempts } = conclude(this.state, this.attempts, outcomes, this.now);
+    this.state = events.reduce(evolve, this.state);
+    this.attempts = attempts;
+    return { writes, answered: outcomes.size > 0 };
+  }
+
+  /** Lets time pass, then acts until only Temporal is left to act. */
   settle(after = 0): string[] {
     this.now += after;
-    const writes: string[] = [];
+    const all: string[] = [];
     for (let round = 0; round < 20; round++) {
-      const intents = this.decide();
-      const outcomes = new Map<number, Outcome>();
-      for (const intent of intents) {
-        const outcome = 'link' in intent.operation ? this.outcomeInTemporal : this.perform(intent);
-        if (outcome) outcomes.set(intent.id, outcome);
-        const { type, to, percentage } = intent.operation as any;
-        const words = [type, intent.resource.kind, intent.buildID, type === 'scale' ? to : percentage];
-        writes.push(words.filter((word) => word !== undefined && word !== null).join(' '));
-      }
-      if (outcomes.size === 0) return [...new Set(writes)];
-      const { events, attempts } = conclude(this.state, this.attempts, outcomes, this.now);
-      this.state = events.reduce(evolve, this.state);
-      this.attempts = attempts;
+      const { writes, answered } = this.act();
+      all.push(...writes);
+      if (!answered) return [...new Set(all)];
     }
-    throw new Error(`It does not settle: ${writes.join(', ')}`);
+    throw new Error(`It does not settle: ${all.join(', ')}`);
   }
 
   scale(buildID: string, replicas: number): void {
@@ -161,6 +174,7 @@ export class Given {
       return { result: 'succeeded', written: null };
     }
     const body = operation.type === 'scale' ? live : this.bodies.get((operation as any).body);
+    if (this.refuses(body)) return { result: 'failed', failure: { code: 'Invalid', message: 'refused' } };
     const replicas = operation.type === 'scale' ? operation.to : (live ?? body).spec?.replicas;
     const spec = resource.kind === 'Deployment' ? { ...body.spec, replicas } : body.spec;
     const metadata = { ...body.metadata, ...(live && { uid: live.metadata.uid }) };
@@ -170,7 +184,7 @@ export class Given {
   private answer(question: Question): any {
     const home =
       question.link.connection.hostPort === 'temporal:7233' && question.link.temporalNamespace === 'default';
-    if (home && this.described === DOWN) return { problem: DOWN };
+    if (home && this.described && 'reason' in this.described) return { problem: this.described };
     const described = (home ? this.described : this.elsewhere) as DeploymentDescription | null;
     switch (question.about) {
       case 'deployment':
@@ -179,12 +193,12 @@ export class Given {
         const version = [...(described?.versions ?? []), ...this.unlisted].find(
           ({ buildID }) => buildID === question.buildID,
         );
-        return { value: version ? { ...version, taskQueues: [] } : null };
+        return { value: version ? { ...version, taskQueues: this.taskQueues } : null };
       }
       case 'pinned':
         return { value: question.buildIDs.map((buildID) => (home && this.pinned[buildID]) || 0) };
       default:
-        return { value: question.about === 'pollers' ? [] : null };
+        return { value: question.about === 'pollers' ? [] : this.gateRun };
     }
   }
 
@@ -212,7 +226,10 @@ export class Given {
       kedaAutoscalers: () => [],
       connection: () => ({ spec: this.connection }) as any,
       base: (kind) =>
-        ({ metadata: { name: baseNames[kind], resourceVersion: '1' }, template: DEFAULT_BASES[kind] }) as any,
+        ({
+          metadata: { name: baseNames[kind], resourceVersion: '1' },
+          template: kind === 'PodTemplate' ? this.basePod : DEFAULT_BASES[kind],
+        }) as any,
       support: () => ({ state: 'ready' }),
       configMap: () => null,
       body: (digest) => this.bodies.get(digest),

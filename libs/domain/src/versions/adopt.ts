@@ -10,12 +10,12 @@ import {
   objectAt,
   objectsAt,
   type Recipe,
-  refOf,
   without,
 } from '#contracts';
-import { differences, toChanges } from '../data/diff.js';
+
 import { same } from '../data/digest.js';
 import type { Pass } from '../decide/pass.js';
+import { annotating } from '../decide/writes.js';
 import { mergeMaps } from '../render/base.js';
 import { adoptedHashOf } from '../render/build-id.js';
 import { connectionOfPods, withConnection, withoutInjections } from '../render/connection.js';
@@ -101,12 +101,10 @@ function mark(pass: Pass, buildID: string, deployment: KubeObject, recipe: Recip
   const owners = controllerOf(deployment) ? {} : { ownerReferences: [controllerReference(worker)] };
   const patch = { metadata: { annotations: recipeAnnotations(recipe), ...owners } };
   pass.want({
-    operation: { type: 'adopt', body: pass.digest(patch), uid: deployment.metadata.uid },
-    resource: refOf(deployment),
+    ...annotating(pass, patch, deployment),
     buildID,
     reason: `Build ${buildID} is adopted as it is.`,
     cause: pass.build(buildID)?.cause,
-    diff: () => toChanges(differences(deployment, patch).filter(({ to }) => to !== undefined)),
   });
 }
 

@@ -1,4 +1,11 @@
-import { controllerReference, isTerminating, type KubeObject, type Link, type Recipe } from '#contracts';
+import {
+  controllerReference,
+  isTerminating,
+  type KubeObject,
+  type Link,
+  type Recipe,
+  valueAt,
+} from '#contracts';
 import type { Pass } from '../decide/pass.js';
 import { applying, scaling } from '../decide/writes.js';
 import type { CopyPlan } from '../placement/copies.js';
@@ -83,10 +90,17 @@ function wantDeployment(pass: Pass, build: Build, { recipe, confirm }: Revision,
   pass.want({ ...applying(pass, manifest, live), buildID, reason, cause, confirm });
 }
 
+/** Of a spec that is invalid in some other way. */
+function asksForNoPods({ spec }: KubeObject): boolean {
+  return [[], ['deployment'], ['drainingDeployment']].some(
+    (path) => valueAt(spec, ...path, 'replicas') === 0,
+  );
+}
+
 function wantReplicas(pass: Pass, build: Build, live: KubeObject, tending: Tending): void {
   const { buildID } = build;
   const size = requiredReplicas(sizingOf(pass, build, tending), replicasOf(live));
-  if (!size) return;
+  if (!size || (!tending.worker && asksForNoPods(tending.owner))) return;
   // In doubt a build may have become Current since, and then it must not shrink to a Draining build's size.
   const shrinksAsDraining = size.replicas < replicasOf(live) && effectiveStatus(build) === 'Draining';
   if (shrinksAsDraining && pass.doubted.has(buildID)) return;

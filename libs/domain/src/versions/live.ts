@@ -2,6 +2,7 @@ import {
   Annotations,
   controllerOf,
   isTerminating,
+  Kinds,
   type KubeObject,
   Labels,
   Link,
@@ -12,6 +13,7 @@ import {
 import { memoized } from '../data/memo.js';
 import { parseTime } from '../data/time.js';
 import type { Observation } from '../decide/observation.js';
+import { mayNameDeployment } from '../render/names.js';
 
 // What a live Deployment says of itself.
 
@@ -32,6 +34,15 @@ export const annotatedLink = memoized((deployment: KubeObject): Link | undefined
   }
 });
 
+/** Someone's copy of a build's Deployment has all its marks but the name. */
+function isClone(object: KubeObject): boolean {
+  const { name, labels = {} } = object.metadata;
+  return (
+    object.kind === Kinds.Deployment.kind &&
+    !mayNameDeployment(name, labels[Labels.worker] ?? '', labels[Labels.buildID] ?? '')
+  );
+}
+
 /** Slipway or the official controller made it, and an orphaning delete has left it without an owner. */
 export function isOrphan(object: KubeObject): boolean {
   const official = stringAt(
@@ -44,7 +55,7 @@ export function isOrphan(object: KubeObject): boolean {
   );
   const marks = [Annotations.revision, Annotations.template, Annotations.service];
   const made = official !== undefined || marks.some((mark) => annotationOf(object, mark) !== undefined);
-  return made && !object.metadata.ownerReferences?.length;
+  return made && !object.metadata.ownerReferences?.length && !isClone(object);
 }
 
 /** The Deployments that the worker controls, and the orphans that it may take back. The oldest of a build counts. */
@@ -87,11 +98,16 @@ export function availableSince(deployment: KubeObject | undefined): number | und
   return parseTime(stringAt(condition, 'lastTransitionTime')) ?? 0;
 }
 
-/** Available, with no pod of an earlier pod template left. */
+/** Pods of an earlier pod template may be left. */
+export function hasOldPods(deployment: KubeObject | undefined): boolean {
+  if (!deployment) return false;
+  return (
+    !isObserved(deployment) || podCount(deployment, 'updatedReplicas') < podCount(deployment, 'replicas')
+  );
+}
+
 export function isRolledOut(deployment: KubeObject | undefined): boolean {
-  if (!deployment || availableSince(deployment) === undefined || !isObserved(deployment)) return false;
-  const updated = numberAt(deployment, 'status', 'updatedReplicas') ?? 0;
-  return updated >= podCount(deployment, 'replicas');
+  return availableSince(deployment) !== undefined && !hasOldPods(deployment);
 }
 
 export function hasNoPods(deployment: KubeObject): boolean {

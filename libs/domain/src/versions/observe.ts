@@ -9,7 +9,7 @@ import {
 } from '#contracts';
 import { canonicalJson, same } from '../data/digest.js';
 import { MINUTE } from '../data/time.js';
-import type { Answer, Freshness } from '../decide/observation.js';
+import type { Answer, Freshness, Question } from '../decide/observation.js';
 import type { Pass } from '../decide/pass.js';
 import { type Build, hasWork } from '../state/state.js';
 import { availableSince } from './live.js';
@@ -74,6 +74,12 @@ function recordStatus(
   }
 }
 
+/** A gate that hangs is pinned to its build too, and must not keep it for ever. */
+function pinnedQuestion(link: Link, builds: readonly Build[]): Question & { about: 'pinned' } {
+  const except = builds.flatMap(({ gates }) => gates.map(({ workflowID }) => workflowID));
+  return { about: 'pinned', link, buildIDs: builds.map(({ buildID }) => buildID), except };
+}
+
 /** An override can pin a workflow to a build that Temporal calls Drained or Inactive. Only a count shows it. */
 function recordSightings(
   pass: Pass,
@@ -86,7 +92,11 @@ function recordSightings(
   );
   const buildIDs = idle.map(({ build }) => build.buildID);
   const freshness = idle.some(({ build }) => build.pinned) ? 'resync' : 'rare';
-  const counts = idle.length > 0 ? pass.seen.peek({ about: 'pinned', link, buildIDs }, freshness)?.value : [];
+  const question = pinnedQuestion(
+    link,
+    idle.map(({ build }) => build),
+  );
+  const counts = idle.length > 0 ? pass.seen.peek(question, freshness)?.value : [];
   for (const sighting of sightings) {
     const { buildID, status: known } = sighting.build;
     const workflows = counts?.[buildIDs.indexOf(buildID)];
@@ -98,7 +108,7 @@ function recordSightings(
     if (workflows && !pinned) pass.emit('PinnedWorkFound', { workflows }, circumstances);
     if (workflows === 0 && pinned) pass.emit('PinnedWorkEnded', {}, circumstances);
   }
-  for (const buildID of buildIDs) pass.idleBuilds.set(buildID, { about: 'pinned', link, buildIDs });
+  for (const buildID of buildIDs) pass.idleBuilds.set(buildID, question);
 }
 
 function isReportedUnregistered({ seen }: Pass, buildID: string): boolean {

@@ -1,10 +1,11 @@
 import type { Link, Recipe, WorkerProblem } from '#contracts';
+import { SECOND } from '../data/time.js';
 import type { Answer } from '../decide/observation.js';
 import type { Pass } from '../decide/pass.js';
 import { adoptedHashOf } from '../render/build-id.js';
 import { configReferences } from '../render/config-references.js';
 import { deploymentName } from '../render/names.js';
-import { type Build, isRouted } from '../state/state.js';
+import { type Build, hasWork, isRouted } from '../state/state.js';
 import type { ExaminedTemplate } from '../templates/examine.js';
 import { baseOf } from './bases.js';
 import { follow, type Move } from './link.js';
@@ -26,6 +27,8 @@ export interface TargetInput {
   templates: readonly ExaminedTemplate[];
   home: Answer<Link>;
 }
+
+const CONFIG_SETTLES = 10 * SECOND;
 
 function waitingForConfig(missing: string[]): WorkerProblem | undefined {
   if (missing.length === 0) return undefined;
@@ -116,6 +119,17 @@ function createBuild(pass: Pass, input: TargetInput, source: Source, link: Link)
   return { recipe };
 }
 
+/** Helm applies ConfigMaps before workers, so new values for a fixed Build ID may be meant for the next one. */
+function unsettledConfig(pass: Pass, worker: Worker, build: Build): WorkerProblem | undefined {
+  const references = configReferences(worker.podTemplate);
+  const changes = pass.state.templates
+    .filter(({ name }) => references.includes(name))
+    .map(({ cause }) => cause.at);
+  if (!hasWork(build.status) || pass.reached(Math.max(0, ...changes) + CONFIG_SETTLES)) return undefined;
+  const message = `Build ${build.buildID} takes new values after 10 s, unless its Build ID changes with them.`;
+  return { reason: 'WaitingForConfig', message };
+}
+
 function reviseBuild(
   pass: Pass,
   input: TargetInput,
@@ -124,7 +138,10 @@ function reviseBuild(
   known: Recipe,
   home: Link,
 ): Target {
-  const pods = isMadeFrom(known, input.worker, source) ? { value: known } : newPods(pass, input, source);
+  const isUnchanged = isMadeFrom(known, input.worker, source);
+  const unsettled = !isUnchanged && source.versioned && unsettledConfig(pass, input.worker, build);
+  if (unsettled) return { problem: unsettled };
+  const pods = isUnchanged ? { value: known } : newPods(pass, input, source);
   if (!pods.value) return { problem: pods.problem };
   const { link, confirm, problem } = follow(pass, build, known.link, home);
   const settings = pass.digest(input.worker.settings);
