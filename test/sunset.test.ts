@@ -26,7 +26,10 @@ const scale = (deployment: any, replicas: number) =>
   s.kube.mergePatch('Deployment', deployment.metadata.name, { spec: { replicas } }, { subresource: 'scale' });
 // Temporal refuses the first delete, for the version's last poll, and the retries come after 10 and 30 seconds.
 const gone = (worker: any, buildID: string) =>
-  eventually(async () => (await worker.statusOf(buildID)) === undefined, { timeoutMs: 100_000 });
+  eventually(async () => expect(await worker.statusOf(buildID)).toBeUndefined(), {
+    what: buildID,
+    timeoutMs: 120_000,
+  });
 
 test.concurrent(
   'a Drained build goes to 0, and then loses version, Deployment and copies, in that order',
@@ -176,25 +179,34 @@ test.concurrent('a gate that hangs does not keep its superseded build', async ()
   await gone(worker, v2);
 });
 
-test.concurrent(
-  "more builds than Temporal's cap roll out, whatever metadata their versions carry",
-  async () => {
-    const worker = workerIn(s, 'prolific', AT_ONCE);
-    const builds: string[] = [];
-    for (let build = 0; build <= MAX_VERSIONS; build++) {
-      builds.push(await worker.deploy(`v${build}`));
-      await s.temporal.workflowService.updateWorkerDeploymentVersionMetadata({
-        namespace: s.temporalNamespace,
-        deploymentVersion: { deploymentName: worker.key, buildId: builds.at(-1) },
-        upsertEntries: {
-          note: { metadata: { encoding: Buffer.from('binary/secret') }, data: Buffer.from([0xff]) },
-        },
-      });
-    }
-    await Promise.all(builds.slice(0, -1).map((build) => gone(worker, build)));
-    expect((await worker.describe()).versionSummaries).toMatchObject([
-      { deploymentVersion: { buildId: builds.at(-1) } },
-    ]);
-    expect(await worker.objects('Deployment')).toHaveLength(1);
-  },
-);
+test.concurrent("more builds than Temporal's cap roll out", async () => {
+  const worker = workerIn(s, 'prolific', AT_ONCE);
+  const builds: string[] = [];
+  for (let build = 0; build <= MAX_VERSIONS; build++) {
+    builds.push(await worker.deploy(`v${build}`));
+  }
+  await Promise.all(builds.slice(0, -1).map((build) => gone(worker, build)));
+  expect((await worker.describe()).versionSummaries).toMatchObject([
+    { deploymentVersion: { buildId: builds.at(-1) } },
+  ]);
+  expect(await worker.objects('Deployment')).toHaveLength(1);
+});
+
+test.concurrent("a version's metadata is ignored, in whatever encoding", async () => {
+  const worker = workerIn(s, 'annotated');
+  const buildId = await worker.deploy(
+    'v1',
+    { spec: { rollout: { strategy: 'Manual' } } },
+    'WaitingForPromotion',
+  );
+  await s.temporal.workflowService.updateWorkerDeploymentVersionMetadata({
+    namespace: s.temporalNamespace,
+    deploymentVersion: { deploymentName: worker.key, buildId },
+    upsertEntries: {
+      note: { metadata: { encoding: Buffer.from('binary/secret') }, data: Buffer.from([0xff]) },
+    },
+  });
+  // A gate makes Slipway describe the version.
+  const rollout = { strategy: 'AllAtOnce', gate: { workflowType: 'smoke' } };
+  expect(await worker.deploy('v1', { spec: { rollout } })).toBe(buildId);
+});

@@ -132,6 +132,19 @@ describe('a sunset', () => {
     expect(given.state).toMatchObject({ builds: [{ buildID: b }], intents: [] });
   });
 
+  test.each([
+    ['after it last took work', 1, 'Drained'],
+    ['before that', -1, 'Draining'],
+  ])('under a summary that stays Draining, follows the version that drained %s', (_name, offset, status) => {
+    const { given, a, b } = afterRollout();
+    given.temporal({ [a]: { status: 'Draining', lastDeactivatedAt: given.now }, [b]: 'Current' });
+    given.unlisted = [{ buildID: a, status: 'Drained', drainageChangedAt: given.now + offset }];
+    given.settle();
+    given.settle(MINUTE);
+    given.decide();
+    expect([given.statusOf(a), given.last.events]).toEqual([status, []]);
+  });
+
   test('counts deleteDelay from the scale to 0, however late that came', () => {
     const { given, a, b } = afterRollout();
     given.temporal({ [a]: 'Drained', [b]: 'Current' });

@@ -25,7 +25,7 @@ export class Given {
   objects: any[] = [];
   connection: any = { hostPort: 'temporal:7233' };
   described: DeploymentDescription | null | typeof DOWN | typeof NO_SECRET = null;
-  /** Versions that exist though the summaries leave them out. */
+  /** Versions as they describe themselves, where the summaries leave them out or differ. */
   unlisted: VersionSummary[] = [];
   pinned: Record<string, number> = {};
   /** Answers for any other address or namespace. */
@@ -190,7 +190,7 @@ export class Given {
       case 'deployment':
         return { value: described };
       case 'version': {
-        const version = [...(described?.versions ?? []), ...this.unlisted].find(
+        const version = [...this.unlisted, ...(described?.versions ?? [])].find(
           ({ buildID }) => buildID === question.buildID,
         );
         return { value: version ? { ...version, taskQueues: this.taskQueues } : null };

@@ -8,7 +8,7 @@ import {
   type VersionSummary,
 } from '#contracts';
 import { canonicalJson, same } from '../data/digest.js';
-import { MINUTE } from '../data/time.js';
+import { MINUTE, SECOND } from '../data/time.js';
 import type { Answer, Freshness, Question } from '../decide/observation.js';
 import type { Pass } from '../decide/pass.js';
 import { type Build, hasWork } from '../state/state.js';
@@ -19,6 +19,7 @@ export type Described = Answer<DeploymentDescription | null>;
 
 /** A pod that has not polled this long after it became ready is unlikely to do so in the next second. */
 const BRISK_FOR = 2 * MINUTE;
+const SUMMARY_TRUSTED_FOR = 20 * SECOND;
 
 export function temporalActor(described: DeploymentDescription): Actor {
   return { source: 'temporal', name: described.lastModifier || null };
@@ -39,13 +40,27 @@ interface Sighting {
   version?: VersionSummary;
 }
 
+/** A version tells its deployment once that it has drained. If that is lost, the summary says Draining for ever. */
+function withOwnVerdict(pass: Pass, link: Link, build: Build, listed: VersionSummary): VersionSummary {
+  const { buildID, status, since } = build;
+  if (listed.status !== 'Draining') return listed;
+  if (status !== 'Drained' && !(status === 'Draining' && pass.reached(since + SUMMARY_TRUSTED_FOR)))
+    return listed;
+  const own = pass.seen.ask({ about: 'version', link, buildID }, 'rare').value;
+  const isLater = (own?.drainageChangedAt ?? 0) > (listed.lastDeactivatedAt ?? Infinity);
+  return own?.status === 'Drained' && isLater ? own : listed;
+}
+
 /** What Temporal says of a build, or nothing when it leaves that open. */
 function sight(pass: Pass, link: Link, described: DeploymentDescription, build: Build): Sighting | undefined {
   const { buildID } = build;
   const routed = routedStatus(described.routing, buildID);
   const listed = described.versions.find((version) => version.buildID === buildID);
   if (routed) return { build, status: routed, version: listed };
-  if (listed) return { build, status: unroutedStatus(listed, build), version: listed };
+  if (listed) {
+    const version = withOwnVerdict(pass, link, build, listed);
+    return { build, status: unroutedStatus(version, build), version };
+  }
   if (build.status === 'NotRegistered') return { build, status: build.status };
 
   // The summaries can leave out a version that exists.
