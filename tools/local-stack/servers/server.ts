@@ -24,6 +24,9 @@ export interface ServerDefinition extends ProcessOptions {
 // kube-apiserver would wait a minute for open watches to end.
 const STOP_GRACE_MS = 3000;
 
+// Cores are scarcer than memory where all these servers share one machine.
+const GO_ENV = { GOGC: '300' };
+
 export function defineServer(name: BinaryName, directory: string, definition: ServerDefinition): Server {
   const { args, ready, env, ...options } = definition;
   const logFile = join(directory, `${name}.log`);
@@ -35,7 +38,7 @@ export function defineServer(name: BinaryName, directory: string, definition: Se
       child = startProcess(command, args, {
         ...options,
         cwd: directory,
-        env: isolatedEnv(directory, env),
+        env: isolatedEnv(directory, { ...GO_ENV, ...env }),
         onOutput: (text) => appendFileSync(logFile, text),
       });
     }
