@@ -74,6 +74,10 @@ test.concurrent('reverting to the current build in mid-ramp clears the ramp', as
 test.concurrent('a first build ramps when unversioned workers serve all its task queues', async () => {
   const worker = workerIn(s, 'migrating', progressive(10));
   s.startPoller(worker.key);
+  const queue = { namespace: s.temporalNamespace, taskQueue: { name: worker.key } };
+  await eventually(
+    async () => (await s.temporal.workflowService.describeTaskQueue(queue)).pollers.length > 0,
+  );
   const v1 = await worker.deploy('v1', {}, 'Ramping');
   expect(await routingOf(worker)).toEqual([undefined, v1, 10]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { HOUR, MINUTE } from '../data/time.js';
-import { afterRollout } from '../testing/given.js';
+import { afterRollout, Given } from '../testing/given.js';
 import { matchesGlob } from './manager.js';
 
 const steps = [10, 50].map((rampPercentage) => ({ rampPercentage, pauseDuration: '5m' }));
@@ -17,6 +17,19 @@ test('each step holds its whole pause, even after the controller was away for lo
   ramp(50);
   expect(given.settle(5 * MINUTE - 1)).toEqual([]);
   expect(given.settle(1)).toEqual([`setCurrent WorkerDeployment ${b}`]);
+});
+
+test.each([
+  [true, (build: string) => `setRamp WorkerDeployment ${build} 10`],
+  [false, (build: string) => `setCurrent WorkerDeployment ${build}`],
+])('a first build waits until its task queues are known; unversioned pollers: %s', (unversioned, move) => {
+  const given = new Given();
+  const build = given.deploy('v1', PROGRESSIVE);
+  given.pollers = [];
+  given.temporal({ [build]: 'Inactive' });
+  expect(given.settle()).toEqual([]);
+  given.pollers = [{ queue: { name: 'orders', type: 'workflow' }, versioned: true, unversioned }];
+  expect(given.settle()).toEqual([move(build)]);
 });
 
 test("a build that takes over another's ramp at the same percentage gets a pause of its own", () => {

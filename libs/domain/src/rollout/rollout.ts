@@ -18,8 +18,12 @@ export interface Rolling {
 /** With no current build, what is not ramped goes to unversioned workers. Without those it would go nowhere. */
 function canRampFromUnversioned(pass: Pass, { target, link, described }: Rolling): boolean | undefined {
   if (described.routing.ramping === target.buildID) return true;
-  const { value: queues } = pass.seen.ask({ about: 'pollers', link, buildID: target.buildID }, 'now');
-  return queues && queues.length > 0 && queues.every(({ unversioned }) => unversioned);
+  const question = { about: 'pollers' as const, link, buildID: target.buildID };
+  const { value: queues } = pass.seen.ask(question, 'now');
+  if (queues?.length) return queues.every(({ unversioned }) => unversioned);
+  // A deployment lists a version before that version knows its first task queue.
+  pass.seen.ask(question, 'brisk');
+  return undefined;
 }
 
 function stepOf(pass: Pass, rolling: Rolling): RoutingStep | undefined {

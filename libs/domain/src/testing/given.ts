@@ -35,6 +35,7 @@ export class Given {
   refuses = (_manifest: any): boolean => false;
   basePod: any = DEFAULT_BASES.PodTemplate;
   taskQueues: any[] = [];
+  pollers: any[] = [{ queue: { name: 'orders', type: 'workflow' }, versioned: true, unversioned: false }];
   gateRun: any = null;
   last!: Decision;
   private readonly bodies = new Map<string, any>();
@@ -198,7 +199,7 @@ export class Given {
       case 'pinned':
         return { value: question.buildIDs.map((buildID) => (home && this.pinned[buildID]) || 0) };
       default:
-        return { value: question.about === 'pollers' ? [] : this.gateRun };
+        return { value: question.about === 'pollers' ? this.pollers : this.gateRun };
     }
   }
 

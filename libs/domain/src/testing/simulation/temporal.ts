@@ -42,7 +42,7 @@ export class ModelTemporal {
       case 'pinned':
         return question.buildIDs.map((buildID) => Number(this.pinned.has(buildID)));
       case 'pollers':
-        return [];
+        return [{ queue: { name: 'orders', type: 'workflow' }, versioned: true, unversioned: false }];
       case 'gate':
         return null;
     }
