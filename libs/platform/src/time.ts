@@ -1,5 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
+/** Node runs a timer at once if it is set for longer than this. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
 /** Waits, or returns at once when the signal aborts. */
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   await delay(ms, undefined, { signal }).catch(() => undefined);

@@ -1,13 +1,11 @@
 import { parseKey } from '#contracts';
-import { backoff } from '#platform';
+import { backoff, MAX_TIMER_MS } from '#platform';
 
 export type Result =
   /** Done, until something changes or this much time has passed. */
   | { after: number }
   /** To be taken up again, ahead of others, once this settles. Waiting takes no one's place. */
   | { once: Promise<unknown> };
-
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs each due key once at a time, a few keys at once, taking namespaces in turn so that none can crowd out another. */
 export class DueKeys {

@@ -1,6 +1,6 @@
 import type { DeploymentDescription, Link } from '#contracts';
 import { type AnswerTo, canonicalJson, type Freshness, type Question, same } from '#domain';
-import { backoff } from '#platform';
+import { backoff, MAX_TIMER_MS } from '#platform';
 import { NotYet } from '../cluster/not-yet.js';
 import type { AnyAnswer } from './answers.js';
 
@@ -33,7 +33,6 @@ interface Entry {
 /** How old an answer of `now` may be when a decision begins. */
 const NOW_MS = 2000;
 const LONGEST_DECISION_MS = 30_000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * What Temporal has said about one worker. It asks again as often as the last decision wanted, and the worker is

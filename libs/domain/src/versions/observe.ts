@@ -9,10 +9,11 @@ import {
 } from '#contracts';
 import { canonicalJson, same } from '../data/digest.js';
 import { MINUTE, SECOND } from '../data/time.js';
-import type { Answer, Freshness, Question } from '../decide/observation.js';
+import type { Answer, Freshness } from '../decide/observation.js';
 import type { Pass } from '../decide/pass.js';
 import { type Build, hasWork } from '../state/state.js';
 import { availableSince } from './live.js';
+import { countPinned, recordPinned } from './pinned.js';
 import { isConsistent, routedStatus, transitionsTo, unroutedStatus } from './status.js';
 
 export type Described = Answer<DeploymentDescription | null>;
@@ -89,41 +90,23 @@ function recordStatus(
   }
 }
 
-/** A gate that hangs is pinned to its build too, and must not keep it for ever. */
-function pinnedQuestion(link: Link, builds: readonly Build[]): Question & { about: 'pinned' } {
-  const except = builds.flatMap(({ gates }) => gates.map(({ workflowID }) => workflowID));
-  return { about: 'pinned', link, buildIDs: builds.map(({ buildID }) => buildID), except };
-}
-
-/** An override can pin a workflow to a build that Temporal calls Drained or Inactive. Only a count shows it. */
 function recordSightings(
   pass: Pass,
   link: Link,
   described: DeploymentDescription,
   sightings: Sighting[],
 ): void {
-  const idle = sightings.filter(
-    ({ build, status }) => !hasWork(status) && build.buildID !== pass.state.target,
-  );
-  const buildIDs = idle.map(({ build }) => build.buildID);
-  const freshness = idle.some(({ build }) => build.pinned) ? 'resync' : 'rare';
-  const question = pinnedQuestion(
-    link,
-    idle.map(({ build }) => build),
-  );
-  const counts = idle.length > 0 ? pass.seen.peek(question, freshness)?.value : [];
+  const idle = sightings
+    .filter(({ build, status }) => !hasWork(status) && build.buildID !== pass.state.target)
+    .map(({ build }) => build);
+  const counts = countPinned(pass, link, idle);
   for (const sighting of sightings) {
-    const { buildID, status: known } = sighting.build;
-    const workflows = counts?.[buildIDs.indexOf(buildID)];
-    // A build that is seen for the first time may have been kept for such workflows all along.
-    if (known === null && !counts && idle.includes(sighting)) continue;
+    const { build } = sighting;
+    // A build that is seen for the first time may have been kept for pinned workflows all along.
+    if (build.status === null && !counts && idle.includes(build)) continue;
     recordStatus(pass, described, sighting);
-    const pinned = pass.build(buildID)?.pinned;
-    const circumstances = { buildID, actor: { source: 'temporal', name: null } as const };
-    if (workflows && !pinned) pass.emit('PinnedWorkFound', { workflows }, circumstances);
-    if (workflows === 0 && pinned) pass.emit('PinnedWorkEnded', {}, circumstances);
+    recordPinned(pass, build.buildID, counts?.get(build.buildID));
   }
-  for (const buildID of buildIDs) pass.idleBuilds.set(buildID, question);
 }
 
 function isReportedUnregistered({ seen }: Pass, buildID: string): boolean {
