@@ -67,7 +67,7 @@ function pollersOf(pass: Pass, buildID: string | undefined): QueuePollers[] | un
   const occasion = `${deployment.metadata.uid} ${annotationOf(deployment, 'deployment.kubernetes.io/revision')} ${availableSince(deployment)}`;
   const question = { about: 'pollers' as const, link, buildID, occasion };
   const { value: queues } = pass.seen.ask(question, 'seldom');
-  if (queues?.some(({ versioned }) => !versioned)) pass.seen.ask(question, 'resync');
+  if (queues?.length === 0 || queues?.some(({ versioned }) => !versioned)) pass.seen.ask(question, 'resync');
   return queues;
 }
 

@@ -32,6 +32,17 @@ test.each([
   expect(given.settle()).toEqual([move(build)]);
 });
 
+test("a revert is not ready while the other build's ramp stands", () => {
+  const { given, a, b } = afterRollout(PROGRESSIVE);
+  given.temporal({ [a]: 'Current', [b]: 'Ramping' }, { percentage: 10, percentageChangedAt: given.now });
+  given.deploy('a', PROGRESSIVE);
+  expect(given.settle()).toEqual([`setRamp WorkerDeployment ${a} 0`]);
+  expect(given.state.readiness?.reason).toBe('Ramping');
+  given.temporal({ [a]: 'Current', [b]: 'Draining' });
+  given.settle();
+  expect(given.state.readiness?.reason).toBe('RolloutComplete');
+});
+
 test("a build that takes over another's ramp at the same percentage gets a pause of its own", () => {
   const { given, a, b } = afterRollout(PROGRESSIVE);
   given.temporal(

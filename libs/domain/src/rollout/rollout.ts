@@ -77,10 +77,11 @@ export function rollOut(pass: Pass, rolling: Rolling): WorkerProblem | undefined
   const { buildID } = target;
   const manual = rollout.strategy === 'Manual';
   if (described.routing.current === buildID) {
-    const stray = !manual && (described.routing.ramping !== null || described.routing.percentage > 0);
-    return stray
-      ? take(pass, rolling, { move: 'clear-ramp', why: 'it is the target and already Current' })
-      : undefined;
+    const { ramping, percentage } = described.routing;
+    if (manual || (ramping === null && percentage === 0)) return undefined;
+    const refused = take(pass, rolling, { move: 'clear-ramp', why: 'it is the target and already Current' });
+    const message = `Build ${buildID} is Current, and the ramp beside it is being cleared.`;
+    return refused ?? { reason: 'Ramping', message };
   }
   const registered =
     described.versions.some((version) => version.buildID === buildID) && target.status !== 'Created';
