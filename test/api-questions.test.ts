@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { eventually, scenario } from './support/index.js';
+import { eventually, scenario, untilPinned } from './support/index.js';
 import { budget, config, ordersTemplate, playNightRollout } from './support/night-rollout.js';
 
 const s = await scenario();
@@ -135,7 +135,7 @@ describe('a plan', () => {
       taskQueue: `${s.namespace}/orders`,
       workflowId: 'on-v2',
     });
-    await eventually(async () => (await parked.describe()).historyLength >= 4);
+    await untilPinned(parked);
     const { items } = await plan({ statuses: { [v1]: 'Current', [v2]: 'Draining' } });
     expect(items).toHaveLength(4);
     await expectToHappen(items, () => promote(v1));

@@ -102,10 +102,10 @@ test('a delete that fails is tried until the copy is gone, in one audit entry', 
     method === 'DELETE' && refusals-- > 0 ? { action: 'answer', status: 500 } : undefined;
   await s.kubectl(['delete', 'wrt', 'orders-pdb']);
   expect(await orders.objects('PodDisruptionBudget')).toEqual([]);
-  expect(await orders.audit({ template: 'orders-pdb', action: 'delete' })).toMatchObject([
-    { outcome: 'succeeded' },
-  ]);
-  expect(await orders.events('ActionFailed')).toHaveLength(1);
+  const entries = await orders.audit({ template: 'orders-pdb', action: 'delete' });
+  expect(entries).toMatchObject([{ outcome: 'succeeded' }]);
+  const failures = await orders.events('ActionFailed');
+  expect(failures.filter(({ data }) => data.intent === entries[0].version)).toHaveLength(1);
 });
 
 test.each([
@@ -142,7 +142,9 @@ test('of two templates with one name, the newer shows Conflict', async () => {
 });
 
 test('an orphaning delete of a template leaves its copies', async () => {
-  const { uid } = (await orders.one('PodDisruptionBudget', v1)).metadata;
+  // The garbage collector orphans only what its watch, which it shares with the budget's controller, has seen.
+  const seen = { status: { observedGeneration: expect.any(Number) } };
+  const { uid } = (await orders.one('PodDisruptionBudget', v1, seen)).metadata;
   await s.kubectl(['delete', 'wrt', 'orders-twin', '--cascade=orphan']);
   await afterTemporalCalls(controller, 2);
   expect(

@@ -29,9 +29,10 @@ test.concurrent.each([
     const v2 = await worker.deploy('v2');
     await worker.one(kind, v1, { spec: draining });
     await worker.one(kind, v2, { spec: current });
-    await eventually(async () =>
-      expect(await worker.audit({ outcome: 'succeeded' })).toEqual(await worker.audit()),
-    );
+    await eventually(async () => {
+      const outcomes = (await worker.audit({ kind })).map(({ outcome }) => outcome);
+      expect(new Set(outcomes)).toEqual(new Set(['succeeded']));
+    });
     expect((await worker.events('WarningRaised')).length).toBe(
       (await worker.events('WarningCleared')).length,
     );

@@ -1,7 +1,14 @@
 import { status as GrpcStatus } from '@grpc/grpc-js';
 import { Connection } from '@temporalio/client';
 import { describe, expect, it } from 'vitest';
-import { eventually, generateCertificates, redisCommand, scenario, sql } from './support/index.js';
+import {
+  eventually,
+  generateCertificates,
+  redisCommand,
+  scenario,
+  sql,
+  untilPinned,
+} from './support/index.js';
 
 const s = await scenario();
 
@@ -119,6 +126,7 @@ describe.concurrent('pod runner', () => {
     await expect((await start('fail', 'light')).result()).rejects.toThrow('failed');
     const parked = await start('park', 'light');
     expect(await parked.query('build')).toBe('v1');
+    await untilPinned(parked);
 
     const drainage = async () => {
       const args = ['worker', 'deployment', 'describe-version', '--deployment-name=light', '--build-id=v1'];

@@ -96,13 +96,13 @@ test.concurrent(
     expect(message).toMatch(new RegExp(ids.join('|')));
     expect(conditionOf(object, 'Stalled').status).toBe('True');
 
-    await worker.deploy('v2', gated({ workflowType: 'smoke', input: { n: 1 } }), 'GateFailed');
     await eventually(async () =>
       expect((await worker.get()).status.targetVersion.testWorkflows).toMatchObject([
         { status: 'Failed' },
         { status: 'Failed' },
       ]),
     );
+    await worker.deploy('v2', gated({ workflowType: 'smoke', input: { n: 1 } }), 'GateFailed');
     expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
     expect(await worker.audit({ action: 'gate' })).toHaveLength(2);
 

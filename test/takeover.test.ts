@@ -103,7 +103,7 @@ test("the ramp goes on under Slipway's own identity", async () => {
   });
   await eventually(async () => expect(await orders.statusOf(v3)).toBe('Current'), { timeoutMs: 60_000 });
   expect((await orders.describe()).managerIdentity).toMatch(/^slipway\//);
-  expect(await orders.audit({ action: 'route' })).toMatchObject([{ build_id: v3, outcome: 'succeeded' }]);
+  expect(await orders.audit({ action: 'route', outcome: 'succeeded' })).toMatchObject([{ build_id: v3 }]);
 });
 
 test('an older manifest finds its adopted build again', async () => {

@@ -15,7 +15,7 @@ import { type Step, tellStory } from './harness/story.js';
 // One file, so that one stack and one run without faults serve every case. Runs mostly wait for leases.
 vi.setConfig({ maxConcurrency: 8, testTimeout: 600_000 });
 
-const stack = await startTestStack({ temporal: { dynamicConfig: { 'matching.PollerHistoryTTL': '3s' } } });
+const stack = await startTestStack({ temporal: { dynamicConfig: { 'matching.PollerHistoryTTL': '4s' } } });
 afterAll(stack.stop);
 
 async function withRun<T>(

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { eventually } from '../../tools/local-stack/index.js';
 import type { Scenario } from './scenario.js';
+import { untilPinned } from './workers.js';
 
 const API_VERSION = 'temporal.io/v1alpha1';
 
@@ -104,7 +105,7 @@ export async function playNightRollout(s: Scenario) {
   }
   const v1 = await release('v1');
   const parked = await s.temporal.workflow.start('park', { taskQueue: deployment, workflowId: 'parked' });
-  await eventually(async () => (await parked.describe()).historyLength >= 4);
+  await untilPinned(parked);
   const before = new Date().toISOString();
 
   const v2 = await release('v2');

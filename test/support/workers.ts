@@ -12,6 +12,12 @@ export function conditionOf(object: any, type = 'Ready'): any {
   return found?.observedGeneration === object?.metadata.generation ? found : undefined;
 }
 
+/** Temporal judges drainage by visibility, which lags behind the workflow itself. */
+export async function untilPinned({ client, workflowId }: any) {
+  const query = `WorkflowId = '${workflowId}' AND TemporalWorkflowVersioningBehavior = 'Pinned'`;
+  await eventually(async () => (await client.count(query)).count === 1);
+}
+
 export interface Deploy {
   /** Laid over the first container, the pod's spec, `spec.deployment`, `spec.workerOptions` and `spec`. */
   container?: any;
@@ -107,8 +113,7 @@ export function workerIn(s: Scenario, name: string, defaults: Deploy = {}) {
         workflowId: randomUUID(),
         versioningOverride: buildID ? { pinnedTo: { deploymentName: key, buildId: buildID } } : undefined,
       });
-      const query = `WorkflowId = '${handle.workflowId}' AND TemporalWorkflowVersioningBehavior = 'Pinned'`;
-      await eventually(async () => (await s.temporal.workflow.count(query)).count === 1);
+      await untilPinned(handle);
       return { finish: () => handle.terminate() };
     },
     /** What Temporal itself says. */

@@ -28,6 +28,8 @@ const objects: FaultCase = {
           await s.kube.delete(kind, metadata.name);
           await until(`the ${kind} to return`, () => s.kube.get(kind, metadata.name));
         }
+        // The garbage collector orphans only what its watch has seen.
+        await orders.one('Deployment', builds[0]!, { status: { observedGeneration: expect.any(Number) } });
         await s.kube.delete('WorkerDeployment', 'orders', { propagationPolicy: 'Orphan' });
         await until('the worker to go', async () => !(await s.kube.find('WorkerDeployment', 'orders')));
         await orders.apply('v2');

@@ -93,8 +93,8 @@ async function withConnection(
   }
 }
 
-/** Temporal forgets a poller whose poll outlasts the TTL, so polls must end before that. */
+/** Temporal forgets a poller whose poll outlasts the TTL, so polls must end well before that. */
 function pollLength(ttl: string): string {
   if (!/^\d+(ms|s|m|h)$/.test(ttl)) throw new Error(`${POLLER_TTL} must look like 5s or 5m, not ${ttl}`);
-  return `${Math.min(Math.round(msToNumber(ttl as Duration) * 0.7), 60_000)}ms`;
+  return `${Math.min(Math.round(msToNumber(ttl as Duration) / 2), 60_000)}ms`;
 }

@@ -6,13 +6,17 @@ export const LOOPBACK = '127.0.0.1';
 
 const handedOut = new Set<number>();
 
+// A port is free for a while before its server binds it, so test files that run together each have their own.
+const SLICE = 2500;
+const FIRST = 10_000 + SLICE * (Number(process.env.VITEST_POOL_ID ?? 0) % 9);
+
 /**
  * Picks from below the kernel's ephemeral range. A port from that range could go to an outgoing
  * connection before its server has bound it, or while a test has the server stopped.
  */
 export async function freePort(): Promise<number> {
   for (;;) {
-    const port = randomInt(10_000, 32_768);
+    const port = randomInt(FIRST, FIRST + SLICE);
     if (handedOut.has(port)) continue;
     handedOut.add(port);
     const probe = createServer();
