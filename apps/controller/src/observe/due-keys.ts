@@ -1,16 +1,15 @@
-import { parseKey } from '#contracts';
 import { backoff, MAX_TIMER_MS } from '#platform';
+import { Line } from './line.js';
 
 export type Result =
-  /** Done, until something changes or this much time has passed. */
-  | { after: number }
+  /** Done, until something changes or this much time has passed. While an actor has its writes, it is `underWay`. */
+  | { after: number; underWay?: boolean }
   /** To be taken up again, ahead of others, once this settles. Waiting takes no one's place. */
   | { once: Promise<unknown> };
 
-/** Runs each due key once at a time, a few keys at once, taking namespaces in turn so that none can crowd out another. */
+/** Runs each due key once at a time, and a few keys at once. */
 export class DueKeys {
-  private readonly waiting = new Map<string, Set<string>>();
-  private readonly resumed = new Set<string>();
+  private readonly line = new Line(() => this.fill());
   private readonly running = new Set<string>();
   private readonly dueAgain = new Set<string>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
@@ -28,38 +27,22 @@ export class DueKeys {
   }
 
   get size(): number {
-    return [...this.waiting.values()].reduce((sum, keys) => sum + keys.size, this.resumed.size);
+    return this.line.size;
   }
 
   add(key: string): void {
     if (this.running.has(key)) {
       this.dueAgain.add(key);
-    } else if (!this.resumed.has(key)) {
-      const { namespace } = parseKey(key);
-      this.waiting.set(namespace, (this.waiting.get(namespace) ?? new Set<string>()).add(key));
+    } else {
+      this.line.join(key);
       // Changes that arrive together are decided together.
       queueMicrotask(() => this.fill());
     }
   }
 
-  private next(): string | undefined {
-    const [resumed] = this.resumed;
-    if (resumed !== undefined) {
-      this.resumed.delete(resumed);
-      return resumed;
-    }
-    const [[namespace, keys] = []] = this.waiting;
-    const [key] = keys ?? [];
-    if (namespace === undefined || !keys || key === undefined) return undefined;
-    keys.delete(key);
-    this.waiting.delete(namespace);
-    if (keys.size > 0) this.waiting.set(namespace, keys);
-    return key;
-  }
-
   private fill(): void {
     while (this.running.size < this.concurrency && !this.signal.aborted) {
-      const key = this.next();
+      const key = this.line.next();
       if (key === undefined) return;
       void this.run(key);
     }
@@ -69,6 +52,7 @@ export class DueKeys {
     this.running.add(key);
     clearTimeout(this.timers.get(key));
     this.timers.delete(key);
+    let underWay = false;
     try {
       const result = await this.handle(key);
       if ('once' in result) {
@@ -79,18 +63,20 @@ export class DueKeys {
       } else {
         this.failures.delete(key);
         this.later(key, result.after);
+        underWay = result.underWay === true;
       }
     } catch (error) {
       this.retry(key, error);
     }
     this.running.delete(key);
+    if (!underWay) this.line.leave(key);
     if (this.dueAgain.delete(key)) this.add(key);
     this.fill();
   }
 
   private resume(key: string): void {
-    if (this.running.has(key) || this.waiting.get(parseKey(key).namespace)?.has(key)) return this.add(key);
-    this.resumed.add(key);
+    if (this.running.has(key)) return this.add(key);
+    this.line.resume(key);
     this.fill();
   }
 

@@ -24,6 +24,11 @@ export class ObserveWorker extends Command<Result> {
 
 class UndecidableWorker extends Error {}
 
+/** A write to Temporal is mostly a wait, and costs the other workers nothing. */
+function writesToCluster({ state, cleared }: Decision): boolean {
+  return state.intents.some(({ id, operation }) => cleared.includes(id) && !('link' in operation));
+}
+
 /** Observe, decide, record; then hand the intents to the queue and tell Kubernetes. */
 @CommandHandler(ObserveWorker)
 export class ObserveWorkerHandler implements ICommandHandler<ObserveWorker> {
@@ -51,7 +56,7 @@ export class ObserveWorkerHandler implements ICommandHandler<ObserveWorker> {
   private async observe(term: Term, key: string): Promise<Result> {
     const stream = await this.store.load(key);
     // The actor says when it is done. If it has died, its claim runs out.
-    if (stream.claimedForMs > 0) return { after: stream.claimedForMs };
+    if (stream.claimedForMs > 0) return { after: stream.claimedForMs, underWay: true };
 
     const decision = await this.decide(term, key, stream);
     const { events, cleared } = decision;
@@ -65,7 +70,7 @@ export class ObserveWorkerHandler implements ICommandHandler<ObserveWorker> {
     const lookAgain = term.decided(key, decision, !same(cleared, stream.cleared) || !stream.waiting);
     if (cleared.length > 0) await this.queue.add(key, term.backlogOf(key));
     await term.reporter.report(decision);
-    return { after: Math.min(decision.wakeAt - Date.now(), lookAgain) };
+    return { after: Math.min(decision.wakeAt - Date.now(), lookAgain), underWay: writesToCluster(decision) };
   }
 
   private async decide(

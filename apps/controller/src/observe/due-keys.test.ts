@@ -1,0 +1,72 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { DueKeys, type Result } from './due-keys.js';
+
+const DONE = { after: Infinity };
+const UNDER_WAY = { after: Infinity, underWay: true };
+
+let begun: string[];
+let ends: Map<string, (result: Result) => void>;
+let due: DueKeys;
+
+beforeEach(() => {
+  vi.useFakeTimers();
+  begun = [];
+  ends = new Map();
+  const handle = (key: string) => {
+    begun.push(key);
+    return new Promise<Result>((resolve) => ends.set(key, resolve));
+  };
+  due = new DueKeys(handle, vi.fn(), 4, new AbortController().signal);
+});
+afterEach(() => vi.useRealTimers());
+
+/** The passes that begin after something is done. */
+async function after(act: () => void, ms = 0): Promise<string[]> {
+  act();
+  await vi.advanceTimersByTimeAsync(ms);
+  return begun.splice(0);
+}
+const add = (...keys: string[]) => after(() => keys.forEach((key) => due.add(key)));
+const end = (key: string, result: Result) => after(() => ends.get(key)!(result));
+
+test('a flooded namespace has two workers served, and another namespace does not wait for them', async () => {
+  expect(await add('busy/a', 'busy/b', 'busy/c', 'busy/d')).toEqual(['busy/a', 'busy/b']);
+  expect(await add('quiet/a')).toEqual(['quiet/a']);
+  expect(await end('busy/a', DONE)).toEqual(['busy/c']);
+  expect(due.size).toBe(1);
+});
+
+test('namespaces take turns', async () => {
+  const keys = ['a', 'b', 'c'].flatMap((namespace) => [`${namespace}/1`, `${namespace}/2`]);
+  expect(await add(...keys)).toEqual(['a/1', 'b/1', 'c/1', 'a/2']);
+});
+
+test('a worker keeps its place while an actor has its writes, and is finished first', async () => {
+  await add('shop/a', 'shop/b', 'shop/c');
+  expect(await end('shop/a', UNDER_WAY)).toEqual([]);
+  expect(await add('shop/a')).toEqual(['shop/a']);
+  expect(await end('shop/a', DONE)).toEqual(['shop/c']);
+});
+
+test('workers whose passes or writes hang lose their places', async () => {
+  await add('shop/a', 'shop/b', 'shop/c', 'shop/d');
+  await end('shop/a', UNDER_WAY);
+  expect(await after(() => undefined, 250)).toEqual(['shop/c', 'shop/d']);
+});
+
+test('a worker that waits for an answer has no place, and then goes ahead of the others', async () => {
+  await add('shop/a', 'shop/b', 'shop/c', 'shop/d');
+  let answer!: () => void;
+  expect(await end('shop/a', { once: new Promise<void>((resolve) => (answer = resolve)) })).toEqual([
+    'shop/c',
+  ]);
+  expect(await after(answer)).toEqual([]);
+  expect(await end('shop/b', DONE)).toEqual(['shop/a']);
+});
+
+test('a key that is due during its pass gets one more, and never two at once', async () => {
+  await add('shop/a');
+  expect(await add('shop/a', 'shop/a')).toEqual([]);
+  expect(await end('shop/a', DONE)).toEqual(['shop/a']);
+  expect(await end('shop/a', DONE)).toEqual([]);
+});

@@ -1,0 +1,73 @@
+import { parseKey } from '#contracts';
+
+/** How many workers of one namespace are served at once. More would only lengthen the queues that all share. */
+const PLACES = 2;
+/** A worker that takes longer is waiting for something slow, which must not hold up its neighbours. */
+const PLACE_MS = 250;
+
+interface Lane {
+  /** Keys that were broken off for want of an answer. They go before the others. */
+  resumed: Set<string>;
+  due: Set<string>;
+  places: Map<string, NodeJS.Timeout>;
+}
+
+/** The order in which due keys are served. Namespaces take turns, and none has more than its few places. */
+export class Line {
+  private readonly lanes = new Map<string, Lane>();
+
+  /** `opened` is called when a place runs out. */
+  constructor(private readonly opened: () => void) {}
+
+  get size(): number {
+    return [...this.lanes.values()].reduce((sum, { resumed, due }) => sum + resumed.size + due.size, 0);
+  }
+
+  join(key: string): void {
+    const { resumed, due } = this.laneOf(key);
+    if (!resumed.has(key)) due.add(key);
+  }
+
+  resume(key: string): void {
+    const { resumed, due } = this.laneOf(key);
+    due.delete(key);
+    resumed.add(key);
+  }
+
+  /** The key has a place until it leaves, and meanwhile goes first whenever it is due again. */
+  next(): string | undefined {
+    for (const [namespace, lane] of this.lanes) {
+      const { resumed, due, places } = lane;
+      const placed = [...places.keys()].find((key) => resumed.has(key) || due.has(key));
+      const [first] = resumed.size > 0 ? resumed : due;
+      const key = placed ?? (places.size < PLACES ? first : undefined);
+      if (key === undefined) continue;
+      resumed.delete(key);
+      due.delete(key);
+      if (!placed) places.set(key, setTimeout(() => this.expire(key), PLACE_MS).unref());
+      this.lanes.delete(namespace);
+      this.lanes.set(namespace, lane);
+      return key;
+    }
+    return undefined;
+  }
+
+  leave(key: string): void {
+    const { resumed, due, places } = this.laneOf(key);
+    clearTimeout(places.get(key));
+    places.delete(key);
+    if (resumed.size + due.size + places.size === 0) this.lanes.delete(parseKey(key).namespace);
+  }
+
+  private expire(key: string): void {
+    this.leave(key);
+    this.opened();
+  }
+
+  private laneOf(key: string): Lane {
+    const { namespace } = parseKey(key);
+    const lane = this.lanes.get(namespace) ?? { resumed: new Set(), due: new Set(), places: new Map() };
+    this.lanes.set(namespace, lane);
+    return lane;
+  }
+}
