@@ -34,7 +34,7 @@ export const QUEUE_TYPES = { workflow: 1, activity: 2, nexus: 3 } as const;
 export const VERSIONED = 2;
 
 function millis(time: google.protobuf.ITimestamp | null | undefined): number | undefined {
-  const seconds = Number(time?.seconds ?? 0);
+  const seconds = time?.seconds?.toNumber() ?? 0;
   return seconds > 0 ? seconds * 1000 + Math.floor((time?.nanos ?? 0) / 1e6) : undefined;
 }
 

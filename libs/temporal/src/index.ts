@@ -1,5 +1,5 @@
 export * from './errors.js';
 export * from './pool.js';
 export * from './reader.js';
-export type { Endpoint } from './session.js';
+export type { Endpoint } from './connection.js';
 export * from './writer.js';

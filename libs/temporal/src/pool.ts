@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { Budget } from './budget.js';
+import type { Endpoint } from './connection.js';
 import { TemporalReader } from './reader.js';
-import { type CallListener, type Endpoint, Session } from './session.js';
+import { type CallListener, Session } from './session.js';
 import { TemporalWriter } from './writer.js';
 
 const IDLE_MS = 10 * 60_000;

@@ -35,7 +35,8 @@ export class TemporalReader {
         (s) => s.listWorkerDeployments(request),
         this.session.budget.visibility,
       );
-      for (const { name, routingConfig, latestVersionSummary } of page.workerDeployments) {
+      // Emptied, since a finished HTTP/2 stream keeps its answer until a full collection, and would cause most of those.
+      for (const { name, routingConfig, latestVersionSummary } of page.workerDeployments.splice(0)) {
         hints.set(name ?? '', {
           routing: toRouting(routingConfig),
           latest: latestVersionSummary ? toSummary(latestVersionSummary) : undefined,

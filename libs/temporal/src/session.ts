@@ -1,45 +1,14 @@
-import { Connection } from '@temporalio/client';
+import type { Connection } from '@temporalio/client';
 import { sleep } from '#platform';
 import type { Budget, RateLimit } from './budget.js';
+import { connect, type Endpoint, WRITE_DEADLINE_MS } from './connection.js';
 import { isKind, TemporalError, toTemporalError } from './errors.js';
-
-/** A Temporal namespace and the way in. It holds credentials: never log or store it. */
-export interface Endpoint {
-  address: string;
-  namespace: string;
-  tls?: { serverName?: string; ca?: Buffer; client?: { crt: Buffer; key: Buffer } };
-  apiKey?: string;
-}
 
 export type Service = Connection['workflowService'];
 export type Call<T> = (service: Service) => Promise<T>;
 export type CallListener = (method: string, outcome: string) => void;
 
-const READ_DEADLINE_MS = 5000;
-/** A routing change waits for every task queue to take it in. */
-const WRITE_DEADLINE_MS = 20_000;
-
-function connect({ address, namespace, tls, apiKey }: Endpoint): Connection {
-  // Lazy, since connecting eagerly makes a call without a namespace, which some servers refuse.
-  return Connection.lazy({
-    address,
-    apiKey,
-    tls: tls
-      ? { serverNameOverride: tls.serverName, serverRootCACertificate: tls.ca, clientCertPair: tls.client }
-      : false,
-    metadata: { 'temporal-namespace': namespace },
-    // The SDK's own retries would go round the budget.
-    interceptors: [],
-    channelArgs: {
-      'grpc.initial_reconnect_backoff_ms': 200,
-      'grpc.max_reconnect_backoff_ms': 2000,
-      'grpc.use_local_subchannel_pool': 1,
-      'grpc.enable_channelz': 0,
-    },
-  });
-}
-
-/** Calls to one endpoint, each with a deadline and inside its namespace's budget. */
+/** Calls to one endpoint, each inside its namespace's budget. */
 export class Session {
   readonly namespace: string;
   private connection: Connection;
@@ -61,7 +30,7 @@ export class Session {
         await limit.take();
       } while (this.budget.pauseMs > 0);
       try {
-        return await this.send(method, call, READ_DEADLINE_MS);
+        return await this.send(method, call);
       } catch (error) {
         if (retried || !isKind(error, 'unavailable', 'exhausted')) throw error;
         await sleep(250);
@@ -73,7 +42,7 @@ export class Session {
   write<T>(method: string, call: Call<T>): Promise<T> {
     if (this.budget.pauseMs > 0)
       return Promise.reject(new TemporalError('exhausted', 'Temporal is limiting requests'));
-    return this.send(method, call, WRITE_DEADLINE_MS);
+    return this.send(method, call);
   }
 
   /** Calls in flight run to their deadlines first. */
@@ -81,12 +50,10 @@ export class Session {
     setTimeout(() => void connection.close(), WRITE_DEADLINE_MS).unref();
   }
 
-  private async send<T>(method: string, call: Call<T>, deadlineMs: number): Promise<T> {
+  private async send<T>(method: string, call: Call<T>): Promise<T> {
     const { connection } = this;
     try {
-      const answer = await connection.withDeadline(Date.now() + deadlineMs, () =>
-        call(connection.workflowService),
-      );
+      const answer = await call(connection.workflowService);
       this.budget.answered();
       this.called(method, 'ok');
       return answer;
