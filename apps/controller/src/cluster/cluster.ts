@@ -10,6 +10,7 @@ import {
 import { BASE_KINDS, type BaseKind, isAllowedKind, same, type Settings } from '#domain';
 import { type Discovery, hasStatus, type ObjectCache } from '#kube';
 import { messageOf, sleep } from '#platform';
+import { connectionOf } from './connection-use.js';
 import { CopyWatches } from './copy-watches.js';
 import { keyOfLabelled, keyOfTemplate, keyOfWorker, LABELLED } from './keys.js';
 import { NotYet } from './not-yet.js';
@@ -71,11 +72,15 @@ export class Cluster {
       (before.metadata.finalizers?.length ?? 0) > (after.metadata.finalizers?.length ?? 0) ||
       !(same(before.status, after.status) || isOwnStatus(after));
 
-    this.workers = watches.start(Kinds.WorkerDeployment, { groupOf: keyOfWorker, matters });
+    const noted = (before: KubeObject | undefined, after: KubeObject | undefined): void => {
+      if (connectionOf(before) !== connectionOf(after)) connectionsChanged();
+    };
+
+    this.workers = watches.start(Kinds.WorkerDeployment, { groupOf: keyOfWorker, matters, noted });
     this.templates = [Kinds.BuildResourceTemplate, ...(standalone ? [Kinds.WorkerResourceTemplate] : [])].map(
       (kind) => watches.start(kind, { groupOf: keyOfTemplate, matters }),
     );
-    this.deployments = watches.start(Kinds.Deployment, { selector: LABELLED, groupOf: keyOfLabelled });
+    this.deployments = watches.start(Kinds.Deployment, { selector: LABELLED, groupOf: keyOfLabelled, noted });
 
     const changed = (before: KubeObject | undefined, after: KubeObject | undefined): void => {
       connectionsChanged();

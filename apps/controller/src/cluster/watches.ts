@@ -11,6 +11,8 @@ export interface Triggers {
 export type WatchSpec = Partial<Omit<CacheOptions, 'kind' | 'health'>> & {
   /** By default, any change of an object makes its group due. */
   matters?: (before: KubeObject, after: KubeObject) => boolean;
+  /** Hears of every change, whether it matters to the group or not. */
+  noted?: CacheOptions['changed'];
 };
 
 /** Starts the caches of one term, and stops them with it. */
@@ -28,13 +30,14 @@ export class Watches {
     spec: WatchSpec,
     healthChanged: (error: unknown) => void = () => undefined,
   ): ObjectCache {
-    const { groupOf, matters } = spec;
+    const { groupOf, matters, noted } = spec;
     const log = new FaultLog(this.logger, `cannot watch ${kind.plural}`);
     const cache = new ObjectCache(this.client, {
       kind,
       namespaces: this.namespaces,
       trim,
       changed: (before, after) => {
+        noted?.(before, after);
         if (before && after && matters?.(before, after) === false) return;
         for (const key of new Set([before, after].map((object) => object && groupOf?.(object)))) {
           if (key !== undefined) this.triggers.due(key);

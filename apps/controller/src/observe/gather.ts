@@ -2,6 +2,7 @@ import { Kinds, Labels, parseKey, type TypeMeta, valueAt } from '#contracts';
 import {
   answerFromStatus,
   type AnswerTo,
+  type Decision,
   isOrphan,
   type Observation,
   type Question,
@@ -23,13 +24,13 @@ export interface Senses {
 }
 
 /** Runs a decision on one observation, and afterwards lets go of whatever it no longer looked at. */
-export function withObservation<T>(
+export function withObservation(
   { cluster, bodies, settings, inquiry }: Senses,
   key: string,
   state: WorkerState,
   objects: Objects,
-  decide: (observation: Observation) => T,
-): T {
+  decide: (observation: Observation) => Decision,
+): Decision {
   const { namespace, name } = parseKey(key);
   const sources = new Set<string>();
   const types: TypeMeta[] = [];
@@ -75,7 +76,7 @@ export function withObservation<T>(
     ask: (question, freshness) => (inquiry ? inquiry.ask(question, freshness) : reported(question)),
     peek: (question, freshness) => (inquiry ? inquiry.peek(question, freshness) : reported(question)),
   });
-  inquiry?.finish();
+  inquiry?.finish(result.cleared.length > 0);
   cluster.sources.retain(key, namespace, sources);
   cluster.copies.retain(key, types);
   return result;

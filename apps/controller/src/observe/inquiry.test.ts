@@ -70,3 +70,14 @@ test('at rest a question is repeated, and only another answer wakes the worker',
   }
   expect(calls).toHaveLength(3);
 });
+
+test('an answer outlasts an interim decision that does not ask for it, and no other', async () => {
+  const counted = () => decide(() => inquiry.peek(pinned, 'rare'));
+  counted();
+  await answer([0]);
+  inquiry.begin();
+  inquiry.finish(true);
+  expect([counted(), calls.length]).toEqual([{ value: [0] }, 1]);
+  decide(() => undefined);
+  expect([counted(), calls.length]).toEqual([undefined, 2]);
+});

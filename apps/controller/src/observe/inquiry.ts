@@ -72,12 +72,16 @@ export class Inquiry {
     return undefined;
   }
 
-  /** A decision has run to its end. What it did not ask for is forgotten. */
-  finish(): void {
+  /**
+   * A decision has run to its end, and what it did not ask for is forgotten. One that is `interim` leaves things to
+   * the decision after its writes, so the answers that are being kept fresh stay for that.
+   */
+  finish(interim = false): void {
     this.begunAt = undefined;
     for (const entry of this.entries.values()) {
       if (!this.urged.has(entry)) entry.urgedAt = undefined;
-      const period = this.consulted.get(entry);
+      const kept = interim && entry.period < Infinity ? entry.period : undefined;
+      const period = this.consulted.get(entry) ?? kept;
       if (period === undefined) this.drop(entry);
       else if (period !== entry.period) this.schedule(Object.assign(entry, { period }));
     }

@@ -152,8 +152,6 @@ export class Term {
       key,
       memory.inquiry.descriptions().map(({ link }) => link),
     );
-    this.connections?.review();
-
     const { namespace } = parseKey(key);
     const queued = this.queued.get(namespace) ?? new Set<string>();
     if (cleared.length > 0) this.queued.set(namespace, queued.add(key));
@@ -177,6 +175,7 @@ export class Term {
 
   private wakeAll(): void {
     if (!this.started) return;
+    this.connections?.review();
     for (const key of [
       installKey(this.parts.settings.namespace),
       ...this.cluster.keys(),

@@ -1,17 +1,14 @@
-import { type ConnectionRef, controllerOf, Finalizers, isTerminating, type KubeObject } from '#contracts';
-import { annotatedLink, finalizersFor, readWorkerBasics } from '#domain';
+import { Finalizers, isTerminating } from '#contracts';
+import { finalizersFor } from '#domain';
 import { hasStatus } from '#kube';
 import { FaultLog, type Logger } from '#platform';
 import type { Cluster } from '../cluster/cluster.js';
+import { connectionId, connectionOf } from '../cluster/connection-use.js';
 import type { ControllerOptions } from '../options.js';
 import type { Reporter } from './reporter.js';
 
 const SETTLE_MS = 200;
 const RETRY_MS = 5000;
-
-function idOf(namespace: string | undefined, { kind, name }: ConnectionRef): string {
-  return `${kind === 'Connection' ? namespace : ''}/${name}`;
-}
 
 /** Keeps the finalizer on each connection for as long as a worker names it or a build's pods use it. */
 export class ConnectionKeeper {
@@ -50,25 +47,15 @@ export class ConnectionKeeper {
     }
   }
 
-  private inUse(): Set<string> {
-    const used = new Set<string>();
-    const note = ({ metadata }: KubeObject, ref: ConnectionRef | undefined): void => {
-      if (ref) used.add(idOf(metadata.namespace, ref));
-    };
-    for (const worker of this.cluster.workers.all())
-      note(worker, readWorkerBasics(worker).value?.connectionRef);
-    for (const deployment of this.cluster.deployments.all()) {
-      if (controllerOf(deployment)) note(deployment, annotatedLink(deployment)?.ref);
-    }
-    return used;
-  }
-
   private async keepAll(): Promise<void> {
-    const used = this.inUse();
+    const { workers, deployments } = this.cluster;
+    const used = new Set([...workers.all(), ...deployments.all()].map(connectionOf));
     const changes = (['Connection', 'ClusterConnection'] as const).flatMap((kind) =>
       this.cluster.connections[kind].all().flatMap((object) => {
         if (this.cluster.obstacle(object.metadata.namespace)) return [];
-        const wanted = used.has(idOf(object.metadata.namespace, { kind, name: object.metadata.name }));
+        const wanted = used.has(
+          connectionId(object.metadata.namespace, { kind, name: object.metadata.name }),
+        );
         // An install that watches other namespaces may have put the finalizer there.
         const mayBeOthers =
           kind === 'ClusterConnection' && this.options.watchNamespaces && !isTerminating(object);
