@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Connection } from '@temporalio/client';
+
 import * as local from '../tools/local-stack/index.js';
-import { COPIES, inParallel, Member, TAGS } from './fleet.js';
+import { BARE_NAMESPACE, COPIES, inParallel, Member, TAGS, WORKERS_PER_NAMESPACE } from './fleet.js';
 import { Mirror } from './mirror.js';
-import * as reactions from './reactions.js';
-import { progress, result, seconds, spread, timed } from './report.js';
+import { measureReactions } from './reactions-run.js';
+import { progress, result, seconds, timed } from './report.js';
 import {
   CONTROLLER_NAMESPACE,
   kubernetesWrites,
@@ -21,17 +21,14 @@ export interface FleetOptions {
   controller: string;
 }
 
-/** The most writes that one Slipway replica has in flight. */
-const CONCURRENCY = 64;
-/** Temporal works on a change of routing for a while after it has answered, which would slow the next sample. */
-const ROUTING_GAP_MS = 2000;
-const BARE_NAMESPACE = 'bare';
+/** The most writes that one Slipway replica has in flight while the API server keeps up. */
+const WRITES_AT_ONCE = { perNamespace: 8, inAll: 64 };
 const KINDS = Object.values(COPIES).map(({ kind }) => kind);
 
 export class FleetRun {
   private readonly mirror: Mirror;
   private readonly members: Member[];
-  private readonly temporal: Connection;
+
   private subject: local.ManagedProcess | undefined;
 
   constructor(
@@ -43,7 +40,6 @@ export class FleetRun {
       { length: options.workers },
       (_, index) => new Member(index, stack.kube, this.mirror),
     );
-    this.temporal = Connection.lazy({ address: stack.temporalAddress });
   }
 
   async run(): Promise<void> {
@@ -51,8 +47,7 @@ export class FleetRun {
       await this.rollOut();
       await this.createCopies();
       await this.rest();
-      await this.react();
-      await this.flood();
+      await measureReactions(this.stack, this.members, this.options.samples);
       const { peakMb } = await usageOf(this.subject?.pid);
       result('Memory, at its peak', `${peakMb.toFixed(0)} MB`);
       await this.restart();
@@ -94,12 +89,14 @@ export class FleetRun {
 
   private async createCopies(): Promise<void> {
     await this.settle();
+    const namespaces = Math.ceil(this.members.length / WORKERS_PER_NAMESPACE);
+    const concurrency = Math.min(WRITES_AT_ONCE.perNamespace * namespaces, WRITES_AT_ONCE.inAll);
     const complete = (member: Member): Promise<number> =>
       member.until(() => KINDS.every((kind) => member.objects(kind).length === TAGS.length));
     const templates = this.members.flatMap((member) => Object.keys(COPIES).map((name) => ({ member, name })));
     const managed = await timed(() =>
       Promise.all([
-        inParallel(templates, CONCURRENCY, ({ member, name }) => member.template(name)),
+        inParallel(templates, concurrency, ({ member, name }) => member.template(name)),
         ...this.members.map(complete),
       ]),
     );
@@ -109,7 +106,7 @@ export class FleetRun {
     const bare = await timed(() =>
       inParallel(
         copies,
-        CONCURRENCY,
+        concurrency,
         ({ metadata: { name, labels, annotations }, status: _status, ...copy }) =>
           this.stack.kube.apply({
             ...copy,
@@ -150,67 +147,6 @@ export class FleetRun {
     const rates = `${((reads * 1000) / ms).toFixed(2)} Temporal reads/s, ${((cpu * 100_000) / ms).toFixed(1)}% of a core`;
     result(`At rest, over ${seconds(ms)}`, `${writes} Kubernetes writes, ${events} events, ${rates}`);
     result('Memory, at rest', `${(await usageOf(this.subject?.pid)).residentMb.toFixed(0)} MB`);
-  }
-
-  private async sample(
-    measure: string,
-    take: (member: Member) => Promise<number>,
-    gapMs = 200,
-  ): Promise<void> {
-    const samples: number[] = [];
-    for (const member of this.members.slice(0, this.options.samples)) {
-      samples.push(await take(member));
-      await sleep(gapMs);
-    }
-
-    result(measure, spread(samples));
-  }
-
-  private async react(): Promise<void> {
-    const { temporal, stack } = this;
-    await this.sample('Template edited, until its copies are right', (member) =>
-      reactions.templateEdit(member, 6),
-    );
-    await this.sample('Copy deleted, until it is back', (member) =>
-      reactions.copyDeletion(stack.kube, member),
-    );
-    const { body } = await stack.kube.request(
-      'GET',
-      '/apis/apiextensions.k8s.io/v1/customresourcedefinitions/workerresourcetemplates.temporal.io',
-    );
-    // Without selectors, no copy depends on routing.
-    if (!JSON.stringify(body).includes('versionStatuses')) return;
-    await inParallel(this.members.slice(0, this.options.samples), 1, reactions.selectCurrent);
-    await this.sample(
-      "The controller's own promotion, until the copies are right",
-      (member) => reactions.ownPromotion(temporal, member),
-      ROUTING_GAP_MS,
-    );
-    await this.sample(
-      'Routing changed in Temporal, until the copies are right',
-      (member) => reactions.outsideRouting(temporal, member),
-      ROUTING_GAP_MS,
-    );
-  }
-
-  /** Every template of the last namespace is edited again as soon as its copies have followed. */
-  private async flood(): Promise<void> {
-    const flooded = this.members.filter(({ namespace }) => namespace === this.members.at(-1)?.namespace);
-    if (flooded.length === this.members.length) return;
-    const stop = new AbortController();
-    let edits = 0;
-    const flooding = flooded.map(async (member) => {
-      for (let maxReplicas = 10; !stop.signal.aborted; edits++)
-        await reactions.templateEdit(member, maxReplicas++);
-    });
-    const took = await timed(() =>
-      this.sample('Template edited, while another namespace is flooded', (member) =>
-        reactions.templateEdit(member, 7),
-      ),
-    );
-    stop.abort();
-    result('That flood', `${((edits * 1000) / took).toFixed(0)} template edits/s`);
-    await Promise.all(flooding);
   }
 
   private async restart(): Promise<void> {

@@ -4,6 +4,8 @@ import type { KubeClient, KubeObject } from '../tools/local-stack/index.js';
 import type { Mirror } from './mirror.js';
 
 export const WORKERS_PER_NAMESPACE = 100;
+/** For what the benchmark applies itself, to compare with. */
+export const BARE_NAMESPACE = 'bare';
 export const TAGS = ['v1', 'v2', 'v3'];
 
 export const COPIES: Record<string, JsonObject & { apiVersion: string; kind: string }> = {

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@temporalio/client';
 import { numberAt } from '#contracts';
 import type { KubeClient, KubeObject } from '../tools/local-stack/index.js';
-import { COPIES, type Member } from './fleet.js';
+import { BARE_NAMESPACE, COPIES, type Member } from './fleet.js';
+import { timed } from './report.js';
 
 // Each gives one sample, in milliseconds.
 
@@ -85,5 +86,13 @@ export async function copyDeletion(kube: KubeClient, member: Member): Promise<nu
     (await member.until(() =>
       member.objects(AUTOSCALER).some(({ metadata }) => metadata.name === name && metadata.uid !== uid),
     )) - start
+  );
+}
+
+/** One write with no controller behind it: what the API server alone takes just now. */
+export function bareWrite(kube: KubeClient): Promise<number> {
+  const metadata = { namespace: BARE_NAMESPACE, name: 'probe' };
+  return timed(() =>
+    kube.apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { at: String(Date.now()) } }),
   );
 }
