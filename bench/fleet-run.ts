@@ -23,6 +23,7 @@ export interface FleetOptions {
 
 /** The most writes that one Slipway replica has in flight while the API server keeps up. */
 const WRITES_AT_ONCE = { perNamespace: 8, inAll: 64 };
+const LONGEST_SETTLING_MS = 60_000;
 const KINDS = Object.values(COPIES).map(({ kind }) => kind);
 
 export class FleetRun {
@@ -118,10 +119,13 @@ export class FleetRun {
     result(`Creating ${templates.length} templates and their ${copies.length} copies`, figure);
   }
 
-  /** Until the controller has stopped writing, and the servers have had as long to finish. */
+  /** Until the controller has stopped writing, if it ever does, and the servers have had as long to finish. */
   private async settle(): Promise<void> {
-    for (let before = -1, now = 0; before !== now; before = now, now = await kubernetesWrites(this.stack))
+    const limit = performance.now() + LONGEST_SETTLING_MS;
+    for (let before = -1, now = 0; before !== now && performance.now() < limit;) {
       await sleep(3000);
+      [before, now] = [now, await kubernetesWrites(this.stack)];
+    }
   }
 
   private async counters(): Promise<number[]> {

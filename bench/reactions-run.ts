@@ -3,10 +3,12 @@ import { Connection } from '@temporalio/client';
 import type { Stack } from '../tools/local-stack/index.js';
 import { inParallel, type Member } from './fleet.js';
 import * as reactions from './reactions.js';
-import { result, spread, timed } from './report.js';
+import { result, seconds, spread, timed } from './report.js';
 
 /** Temporal works on a change of routing for a while after it has answered, which would slow the next sample. */
 const ROUTING_GAP_MS = 2000;
+/** A controller need not react to everything, and its other figures are still wanted. */
+const PATIENCE_MS = 60_000;
 const TEMPLATE_CRD =
   '/apis/apiextensions.k8s.io/v1/customresourcedefinitions/workerresourcetemplates.temporal.io';
 
@@ -18,7 +20,9 @@ async function sample(
 ): Promise<void> {
   const samples: number[] = [];
   for (const member of members) {
-    samples.push(await take(member));
+    const took = await Promise.race([take(member), sleep(PATIENCE_MS, undefined, { ref: false })]);
+    if (took === undefined) return result(measure, `not within ${seconds(PATIENCE_MS)}`);
+    samples.push(took);
     await sleep(gapMs);
   }
   result(measure, spread(samples));
