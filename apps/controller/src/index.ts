@@ -1,5 +1,5 @@
 import 'reflect-metadata';
-import { setFlagsFromString } from 'node:v8';
+
 import { NestFactory } from '@nestjs/core';
 import { CommandBus } from '@nestjs/cqrs';
 import { Discovery, KubeClient } from '#kube';
@@ -16,8 +16,6 @@ import { ActionQueue } from './queue/action-queue.js';
 const SHUTDOWN_GRACE_MS = 8000;
 
 export async function startController(given: ControllerOptions): Promise<RunningService> {
-  // On a large node, V8 would let the heap grow to four times what is live before it collects.
-  setFlagsFromString('--heap-growing-percent=20');
   const options = {
     ...given,
     watchNamespaces: given.watchNamespaces?.length ? given.watchNamespaces : undefined,

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command, type Option } from 'commander';
 import { DEFAULT_ALLOWED_KINDS } from '../../../../libs/contracts/src/names.js';
 import type { ControllerOptions } from '../../../controller/src/options.js';
@@ -96,6 +97,8 @@ export function controllerCommand(): Command {
     if (given.statusSource === 'kubernetes' && given.mode !== 'companion') {
       throw new flags.UsageError('--status-source kubernetes needs --mode companion');
     }
+    // On a large node, V8 lets the heap grow to four times what is live. Loading the controller sets the first limit.
+    setFlagsFromString('--heap-growing-percent=20');
     await serve(async () => (await import('../../../controller/src/index.js')).startController(given));
   });
 }
