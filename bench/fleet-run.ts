@@ -22,7 +22,7 @@ export interface FleetOptions {
 }
 
 /** The most writes that one Slipway replica has in flight while the API server keeps up. */
-const WRITES_AT_ONCE = { perNamespace: 8, inAll: 64 };
+const WRITES_AT_ONCE = { inAll: 64, perSharingNamespace: 8 };
 const LONGEST_SETTLING_MS = 60_000;
 const KINDS = Object.values(COPIES).map(({ kind }) => kind);
 
@@ -91,7 +91,8 @@ export class FleetRun {
   private async createCopies(): Promise<void> {
     await this.settle();
     const namespaces = Math.ceil(this.members.length / WORKERS_PER_NAMESPACE);
-    const concurrency = Math.min(WRITES_AT_ONCE.perNamespace * namespaces, WRITES_AT_ONCE.inAll);
+    const { inAll, perSharingNamespace } = WRITES_AT_ONCE;
+    const concurrency = namespaces === 1 ? inAll : Math.min(perSharingNamespace * namespaces, inAll);
     const complete = (member: Member): Promise<number> =>
       member.until(() => KINDS.every((kind) => member.objects(kind).length === TAGS.length));
     const templates = this.members.flatMap((member) => Object.keys(COPIES).map((name) => ({ member, name })));

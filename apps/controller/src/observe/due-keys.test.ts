@@ -29,7 +29,19 @@ async function after(act: () => void, ms = 0): Promise<string[]> {
 const add = (...keys: string[]) => after(() => keys.forEach((key) => due.add(key)));
 const end = (key: string, result: Result) => after(() => ends.get(key)!(result));
 
+/** Lets it be known that another namespace has workers too. */
+async function share(): Promise<void> {
+  await add('other/a');
+  await end('other/a', DONE);
+}
+
+test('the only namespace with workers is not held to its places', async () => {
+  const keys = ['slipway-system/', 'shop/a', 'shop/b', 'shop/c'];
+  expect(await add(...keys)).toEqual(keys);
+});
+
 test('a flooded namespace has two workers served, and another namespace does not wait for them', async () => {
+  await share();
   expect(await add('busy/a', 'busy/b', 'busy/c', 'busy/d')).toEqual(['busy/a', 'busy/b']);
   expect(await add('quiet/a')).toEqual(['quiet/a']);
   expect(await end('busy/a', DONE)).toEqual(['busy/c']);
@@ -42,6 +54,7 @@ test('namespaces take turns', async () => {
 });
 
 test('a worker keeps its place while an actor has its writes, and is finished first', async () => {
+  await share();
   await add('shop/a', 'shop/b', 'shop/c');
   expect(await end('shop/a', UNDER_WAY)).toEqual([]);
   expect(await add('shop/a')).toEqual(['shop/a']);
@@ -49,12 +62,14 @@ test('a worker keeps its place while an actor has its writes, and is finished fi
 });
 
 test('workers whose passes or writes hang lose their places', async () => {
+  await share();
   await add('shop/a', 'shop/b', 'shop/c', 'shop/d');
   await end('shop/a', UNDER_WAY);
   expect(await after(() => undefined, 250)).toEqual(['shop/c', 'shop/d']);
 });
 
 test('a worker that waits for an answer has no place, and then goes ahead of the others', async () => {
+  await share();
   await add('shop/a', 'shop/b', 'shop/c', 'shop/d');
   let answer!: () => void;
   expect(await end('shop/a', { once: new Promise<void>((resolve) => (answer = resolve)) })).toEqual([

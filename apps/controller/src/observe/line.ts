@@ -15,6 +15,8 @@ interface Lane {
 /** The order in which due keys are served. Namespaces take turns, and none has more than its few places. */
 export class Line {
   private readonly lanes = new Map<string, Lane>();
+  /** Those that have had a worker. While there is only one, it has nobody to leave room for. */
+  private readonly namespaces = new Set<string>();
 
   /** `opened` is called when a place runs out. */
   constructor(private readonly opened: () => void) {}
@@ -24,6 +26,8 @@ export class Line {
   }
 
   join(key: string): void {
+    const { namespace, name } = parseKey(key);
+    if (name !== '') this.namespaces.add(namespace);
     const { resumed, due } = this.laneOf(key);
     if (!resumed.has(key)) due.add(key);
   }
@@ -40,7 +44,8 @@ export class Line {
       const { resumed, due, places } = lane;
       const placed = [...places.keys()].find((key) => resumed.has(key) || due.has(key));
       const [first] = resumed.size > 0 ? resumed : due;
-      const key = placed ?? (places.size < PLACES ? first : undefined);
+      const hasRoom = places.size < PLACES || this.namespaces.size < 2;
+      const key = placed ?? (hasRoom ? first : undefined);
       if (key === undefined) continue;
       resumed.delete(key);
       due.delete(key);
