@@ -32,6 +32,17 @@ test.each([
   expect(given.settle()).toEqual([move(build)]);
 });
 
+test('under Manual, a build waits for promotion only once Temporal knows a task queue of it', () => {
+  const given = new Given();
+  const build = given.deploy('v1', { rollout: { strategy: 'Manual' } });
+  given.temporal({ [build]: 'Inactive' });
+  given.settle();
+  expect(given.state.readiness?.reason).toBe('WaitingForPollers');
+  given.taskQueues = [{ name: 'orders', type: 'workflow' }];
+  given.settle();
+  expect(given.state.readiness?.reason).toBe('WaitingForPromotion');
+});
+
 test("a revert is not ready while the other build's ramp stands", () => {
   const { given, a, b } = afterRollout(PROGRESSIVE);
   given.temporal({ [a]: 'Current', [b]: 'Ramping' }, { percentage: 10, percentageChangedAt: given.now });

@@ -26,6 +26,19 @@ function canRampFromUnversioned(pass: Pass, { target, link, described }: Rolling
   return undefined;
 }
 
+/** An operator who is told that a build waits for promotion must find it whole in Temporal. */
+function awaitTaskQueue(pass: Pass, { target, link }: Rolling): WorkerProblem | undefined {
+  if (target.status !== 'Inactive') return undefined;
+  const question = { about: 'version' as const, link, buildID: target.buildID };
+  const { value: version, problem } = pass.seen.ask(question, 'seldom');
+  if (problem || version?.taskQueues.length) return problem;
+  pass.seen.ask(question, 'brisk');
+  return {
+    reason: 'WaitingForPollers',
+    message: `Build ${target.buildID} has polled, and Temporal is registering its first task queue.`,
+  };
+}
+
 function stepOf(pass: Pass, rolling: Rolling): RoutingStep | undefined {
   const { rollout, target, described } = rolling;
   if (rollout.strategy === 'AllAtOnce') return { move: 'promote', why: 'it is available and registered' };
@@ -93,5 +106,5 @@ export function rollOut(pass: Pass, rolling: Rolling): WorkerProblem | undefined
     });
   }
   const held = rollout.gate && passGate(pass, rollout.gate, target, link);
-  return held ?? (manual ? undefined : take(pass, rolling, stepOf(pass, rolling)));
+  return held ?? (manual ? awaitTaskQueue(pass, rolling) : take(pass, rolling, stepOf(pass, rolling)));
 }
