@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-
 import * as local from '../tools/local-stack/index.js';
 import { BARE_NAMESPACE, COPIES, inParallel, Member, TAGS, WORKERS_PER_NAMESPACE } from './fleet.js';
 import { Mirror } from './mirror.js';
@@ -8,10 +7,10 @@ import { progress, result, seconds, timed } from './report.js';
 import {
   CONTROLLER_NAMESPACE,
   kubernetesWrites,
-  recordedEvents,
   startSubject,
   temporalReads,
   usageOf,
+  watchActivity,
 } from './subject.js';
 
 export interface FleetOptions {
@@ -29,7 +28,6 @@ const KINDS = Object.values(COPIES).map(({ kind }) => kind);
 export class FleetRun {
   private readonly mirror: Mirror;
   private readonly members: Member[];
-
   private subject: local.ManagedProcess | undefined;
 
   constructor(
@@ -123,18 +121,16 @@ export class FleetRun {
   /** Until the controller has stopped writing, if it ever does, and the servers have had as long to finish. */
   private async settle(): Promise<void> {
     const limit = performance.now() + LONGEST_SETTLING_MS;
-    for (let before = -1, now = 0; before !== now && performance.now() < limit;) {
+    for (let before = -1, now = 0; before !== now;) {
+      if (performance.now() > limit) return progress(`still writing after ${seconds(LONGEST_SETTLING_MS)}`);
       await sleep(3000);
-      [before, now] = [now, await kubernetesWrites(this.stack)];
+      [before, now] = [now, (await kubernetesWrites(this.stack)).length];
     }
   }
 
   private async counters(): Promise<number[]> {
-    const { stack } = this;
     return [
-      await kubernetesWrites(stack),
-      await recordedEvents(stack),
-      await temporalReads(stack),
+      await temporalReads(this.stack),
       (await usageOf(this.subject?.pid)).cpuSeconds,
       performance.now(),
     ];
@@ -144,30 +140,28 @@ export class FleetRun {
     if (this.options.restSeconds === 0) return;
     await this.settle();
     progress(`resting for ${this.options.restSeconds} s`);
+    const activity = await watchActivity(this.stack);
     const before = await this.counters();
     await sleep(this.options.restSeconds * 1000);
-    const [writes, events, reads = 0, cpu = 0, ms = 0] = (await this.counters()).map(
+    const [reads = 0, cpu = 0, ms = 0] = (await this.counters()).map(
       (after, index) => after - (before[index] ?? 0),
     );
     const rates = `${((reads * 1000) / ms).toFixed(2)} Temporal reads/s, ${((cpu * 100_000) / ms).toFixed(1)}% of a core`;
-    result(`At rest, over ${seconds(ms)}`, `${writes} Kubernetes writes, ${events} events, ${rates}`);
+    result(`At rest, over ${seconds(ms)}`, `${await activity()}, ${rates}`);
     result('Memory, at rest', `${(await usageOf(this.subject?.pid)).residentMb.toFixed(0)} MB`);
   }
 
   private async restart(): Promise<void> {
     await Promise.all(this.members.map((member) => member.drained()));
     await this.settle();
-    const [writes = 0, events = 0] = await this.counters();
+    const activity = await watchActivity(this.stack);
     await this.subject?.stop();
     const took = await timed(
       async () => (this.subject = await startSubject(this.stack, this.options.controller)),
     );
     // Long enough to have looked at every worker again.
     await sleep(10_000 + 20 * this.members.length);
-    const [writesAfter = 0, eventsAfter = 0] = await this.counters();
-    result(
-      'Restart with nothing to do',
-      `ready in ${seconds(took)}, ${writesAfter - writes} writes, ${eventsAfter - events} events`,
-    );
+
+    result('Restart with nothing to do', `ready in ${seconds(took)}, ${await activity()}`);
   }
 }

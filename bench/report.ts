@@ -10,6 +10,14 @@ export function spread(samples: readonly number[]): string {
 
 export const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
+/** Such as `3 writes (2 patch pods, 1 create events)`. */
+export function tally(items: readonly string[], noun: string): string {
+  const counts = new Map<string, number>();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  const parts = [...counts].map(([item, count]) => `${count} ${item}`);
+  return `${items.length} ${noun}${parts.length > 0 ? ` (${parts.join(', ')})` : ''}`;
+}
+
 /** Results are rows of a Markdown table on standard output. */
 export function result(measure: string, figure: string): void {
   process.stdout.write(`| ${measure} | ${figure} |\n`);

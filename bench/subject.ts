@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import * as local from '../tools/local-stack/index.js';
+import { tally } from './report.js';
 
 export const CONTROLLER_NAMESPACE = 'bench-system';
 const TICKS_PER_SECOND = 100;
@@ -60,16 +61,32 @@ export async function temporalReads({ temporalMetricsUrl }: local.Stack): Promis
     .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
 }
 
-/** From the API server's own audit log. */
-export async function kubernetesWrites({ cluster }: local.Stack): Promise<number> {
-  return (await local.readApiWrites(cluster, { user: 'slipway' })).length;
+/** Each by its verb and resource, oldest first, from the API server's own audit log. */
+export async function kubernetesWrites({ cluster }: local.Stack): Promise<string[]> {
+  const writes = await local.readApiWrites(cluster, { user: 'slipway' });
+  return writes.map(
+    ({ verb, resource, subresource }) => `${verb} ${resource}${subresource ? `/${subresource}` : ''}`,
+  );
 }
 
-/** Zero for a controller that keeps none. */
-export async function recordedEvents({ databaseUrl }: local.Stack): Promise<number> {
+/** Each by its type, oldest first. Empty for a controller that keeps none. */
+export async function recordedEvents({ databaseUrl }: local.Stack): Promise<string[]> {
   const [table] = await local.sql<{ found: boolean }>(
     databaseUrl,
     "SELECT to_regclass('events') IS NOT NULL AS found",
   );
-  return table?.found ? Number((await local.sql(databaseUrl, 'SELECT count(*) FROM events'))[0]?.count) : 0;
+  if (!table?.found) return [];
+  const events = await local.sql<{ type: string }>(databaseUrl, 'SELECT type FROM events ORDER BY position');
+  return events.map(({ type }) => type);
+}
+
+/** Call the result to get what the controller has written and recorded since. */
+export async function watchActivity(stack: local.Stack): Promise<() => Promise<string>> {
+  const read = (): Promise<[string[], string[]]> =>
+    Promise.all([kubernetesWrites(stack), recordedEvents(stack)]);
+  const [written, recorded] = (await read()).map(({ length }) => length);
+  return async () => {
+    const [writes, events] = await read();
+    return `${tally(writes.slice(written), 'Kubernetes writes')}, ${tally(events.slice(recorded), 'events')}`;
+  };
 }

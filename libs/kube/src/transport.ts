@@ -1,7 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-
 import { sleep } from '#platform';
 import type { KubeAccess } from './config.js';
 import { type Credentials, credentialsOf } from './credentials.js';

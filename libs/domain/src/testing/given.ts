@@ -1,7 +1,7 @@
 import { DEFAULT_ALLOWED_KINDS, type DeploymentDescription, type VersionSummary } from '#contracts';
 import { conclude, type Outcome } from '../decide/conclude.js';
 import { decide, type Decision } from '../decide/decide.js';
-import type { Observation, Question } from '../decide/observation.js';
+import type { Freshness, Observation, Question } from '../decide/observation.js';
 import type { Attempt } from '../decide/retry.js';
 import { writtenOf } from '../data/managed-fields.js';
 import { DEFAULT_BASES } from '../render/base.js';
@@ -38,6 +38,8 @@ export class Given {
   pollers: any[] = [{ queue: { name: 'orders', type: 'workflow' }, versioned: true, unversioned: false }];
   gateRun: any = null;
   last!: Decision;
+  /** What the last decision asked Temporal about, and how often it wants that asked again. */
+  asked: string[] = [];
   private readonly bodies = new Map<string, any>();
   private serial = 0;
 
@@ -109,6 +111,7 @@ export class Given {
   }
 
   decide(): OpenIntent[] {
+    this.asked = [];
     this.last = decide(this.state, this.attempts, this.observation(), this.now);
     this.state = this.last.state;
     for (const [digest, body] of this.last.bodies) this.bodies.set(digest, body);
@@ -182,7 +185,8 @@ export class Given {
     return { result: 'succeeded', written: writtenOf(this.put({ ...body, metadata, spec })) };
   }
 
-  private answer(question: Question): any {
+  private answer(question: Question, freshness: Freshness): any {
+    this.asked.push(`${question.about} ${freshness}`);
     const home =
       question.link.connection.hostPort === 'temporal:7233' && question.link.temporalNamespace === 'default';
     if (home && this.described && 'reason' in this.described) return { problem: this.described };
@@ -234,8 +238,8 @@ export class Given {
       support: () => ({ state: 'ready' }),
       configMap: () => null,
       body: (digest) => this.bodies.get(digest),
-      ask: (question) => this.answer(question),
-      peek: (question) => this.answer(question),
+      ask: (question, freshness) => this.answer(question, freshness),
+      peek: (question, freshness) => this.answer(question, freshness),
     };
   }
 }
