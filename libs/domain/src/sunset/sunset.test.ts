@@ -63,6 +63,23 @@ describe('a build that is still needed', () => {
     expect(given.settle()).toContain(`scale Deployment ${a} 0`);
   });
 
+  test.each(['Draining', 'Drained', 'Ramping'])(
+    'is served after a rollback that left its summary at %s',
+    (stale) => {
+      const { given, a, b } = afterRollout({ rollout: { strategy: 'AllAtOnce' } });
+      given.template('quiet', HPA, ['Draining']);
+      given.temporal({ [a]: 'Draining', [b]: 'Current' });
+      given.settle();
+      given.temporal({ [a]: stale, [b]: 'Draining' }, { current: a, ramping: null });
+      given.unlisted = [{ buildID: a, status: 'Current' }];
+      expect(given.settle().toSorted()).toEqual([
+        `apply HorizontalPodAutoscaler ${b}`,
+        `delete HorizontalPodAutoscaler ${a}`,
+        `setCurrent WorkerDeployment ${b}`,
+      ]);
+    },
+  );
+
   test('loses nothing for being left out of the summaries, until its own description confirms that it is gone', () => {
     const { given, a, b } = afterRollout(AT_ONCE);
     given.temporal({ [b]: 'Current' });

@@ -8,19 +8,19 @@ import {
   type VersionSummary,
 } from '#contracts';
 import { canonicalJson, same } from '../data/digest.js';
-import { MINUTE, SECOND } from '../data/time.js';
+import { MINUTE } from '../data/time.js';
 import type { Answer, Freshness } from '../decide/observation.js';
 import type { Pass } from '../decide/pass.js';
 import { type Build, hasWork } from '../state/state.js';
 import { availableSince } from './live.js';
 import { countPinned, recordPinned } from './pinned.js';
 import { isConsistent, routedStatus, transitionsTo, unroutedStatus } from './status.js';
+import { withOwnRouting, withOwnVerdict } from './summaries.js';
 
 export type Described = Answer<DeploymentDescription | null>;
 
 /** A pod that has not polled this long after it became ready is unlikely to do so in the next second. */
 const BRISK_FOR = 2 * MINUTE;
-const SUMMARY_TRUSTED_FOR = 20 * SECOND;
 
 export function temporalActor(described: DeploymentDescription): Actor {
   return { source: 'temporal', name: described.lastModifier || null };
@@ -39,17 +39,6 @@ interface Sighting {
   build: Build;
   status: VersionStatus;
   version?: VersionSummary;
-}
-
-/** A version tells its deployment once that it has drained. If that is lost, the summary says Draining for ever. */
-function withOwnVerdict(pass: Pass, link: Link, build: Build, listed: VersionSummary): VersionSummary {
-  const { buildID, status, since } = build;
-  if (listed.status !== 'Draining') return listed;
-  if (status !== 'Drained' && !(status === 'Draining' && pass.reached(since + SUMMARY_TRUSTED_FOR)))
-    return listed;
-  const own = pass.seen.ask({ about: 'version', link, buildID }, 'rare').value;
-  const isLater = (own?.drainageChangedAt ?? 0) > (listed.lastDeactivatedAt ?? Infinity);
-  return own?.status === 'Drained' && isLater ? own : listed;
 }
 
 /** What Temporal says of a build, or nothing when it leaves that open. */
@@ -130,7 +119,8 @@ function observeAbsence(pass: Pass, link: Link, builds: Build[]): void {
 }
 
 function observeLink(pass: Pass, link: Link, builds: Build[]): void {
-  const { value: described } = pass.seen.ask({ about: 'deployment', link }, 'idle');
+  const { value: answer } = pass.seen.ask({ about: 'deployment', link }, 'idle');
+  const described = answer && withOwnRouting(pass, link, answer);
   const consistent = described !== undefined && (described === null || isConsistent(described));
   if (!consistent) for (const { buildID } of builds) pass.doubted.add(buildID);
   if (described === null) observeAbsence(pass, link, builds);

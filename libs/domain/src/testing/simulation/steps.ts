@@ -128,6 +128,7 @@ export const STEP: fc.Arbitrary<Step> = fc.oneof(
     ({ world }, kind) => world.cluster.stall(kind),
   ),
   step(2, 'hear Temporal late', [], ({ controller }) => (controller.hearsLate = true)),
+  step(2, 'report drainage late', [], ({ world }) => (world.temporal.reportsLate = true)),
   step(1, 'catch up', [], ({ controller }) => controller.catchUp()),
   step(1, 'Temporal is down', [fc.boolean()], ({ world }, down) => (world.temporalIsDown = down)),
   step(1, 'back up', [], ({ world }) => (world.backup = world.database)),

@@ -7,8 +7,12 @@ export class ModelTemporal {
   revision = 0;
   routing: Routing = { current: null, ramping: null, percentage: 0 };
   manager = '';
+  /** A draining version's report arrives after its promotion. */
+  reportsLate = false;
   readonly versions = new Map<string, VersionSummary>();
   readonly pinned = new Set<string>();
+  /** Summaries that a late report has left wrong. Each stands until its version next changes. */
+  private stale: VersionSummary[] = [];
   private exists = false;
   private token = 0;
 
@@ -56,7 +60,9 @@ export class ModelTemporal {
   setCurrent(current: string | null): void {
     const wasRamping = current !== null && this.routing.ramping === current;
     const ramp = wasRamping && { ramping: null, percentage: 0, rampingChangedAt: this.now() };
+    const before = this.versions.get(current ?? '');
     this.route({ current, currentChangedAt: this.now(), ...ramp });
+    if (this.reportsLate && before?.status === 'Draining') this.stale = [...this.stale, before];
   }
 
   setRamp(ramping: string | null, percentage: number): void {
@@ -96,7 +102,10 @@ export class ModelTemporal {
 
   private describe(): DeploymentDescription {
     const { routing, manager, conflictToken } = this;
-    return { routing, versions: [...this.versions.values()], manager, lastModifier: manager, conflictToken };
+    const versions = [...this.versions.values()].map(
+      (version) => this.stale.find(({ buildID }) => buildID === version.buildID) ?? version,
+    );
+    return { routing, versions, manager, lastModifier: manager, conflictToken };
   }
 
   private route(change: Partial<Routing>): void {
@@ -115,6 +124,7 @@ export class ModelTemporal {
 
   private revise(buildID: string, change: Partial<VersionSummary>): void {
     this.versions.set(buildID, { ...this.versions.get(buildID)!, ...change });
+    this.stale = this.stale.filter((summary) => summary.buildID !== buildID);
     this.revision++;
   }
 
