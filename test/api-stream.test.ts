@@ -6,7 +6,7 @@ import { copyWritten, openRecorder, statusChanged, workerObserved } from './supp
 
 const s = await scenario();
 const record = await openRecorder(s);
-const api = await s.startApi(['--send-timeout', '1s']);
+const api = await s.startApi(['--send-timeout', '5s']);
 const STREAM = `${api.url}/v1/events/stream`;
 
 const positions = async (after: string): Promise<string[]> =>

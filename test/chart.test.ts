@@ -138,6 +138,9 @@ describe('a cluster-wide install', async () => {
   test('the API checks tokens under its rights, and the view role may read', async () => {
     const api = await charts.startApi();
     await s.kubectl(['create', 'rolebinding', 'alice', '--clusterrole=view', '--user=alice']);
+    await eventually(() =>
+      s.kubectl(['auth', 'can-i', 'get', 'workerdeployments.temporal.io', '--as=alice']),
+    );
     const statusFor = async (user: 'alice' | 'bob') => {
       const headers = { authorization: `Bearer ${stack.cluster.tokens[user]}` };
       return (await api.request(`/v1/namespaces/${s.namespace}/workers/orders/history`, { headers })).status;

@@ -107,7 +107,7 @@ describe('under NewVersion', () => {
     await orders.template('config', CONFIG, fromEnv('orders-values'));
     await orders.apply('v1', { spec: { sunset: { scaledownDelay: '0s', deleteDelay: '0s' } } });
     await parked.finish();
-    await eventually(async () => (await orders.objects('ConfigMap', v1)).length === 0, { timeoutMs: 90_000 });
+    await orders.none('ConfigMap', v1);
     const deletes = await orders.audit({ action: 'delete', build_id: v1 });
     expect(deletes.map(({ kind }) => kind)).toEqual(['WorkerDeploymentVersion', 'Deployment', 'ConfigMap']);
   });

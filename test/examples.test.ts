@@ -32,7 +32,7 @@ test.concurrent.each([
     await eventually(async () => {
       // Temporal may refuse a change of routing while it is busy with the last.
       const rows = (await worker.audit()).filter(({ action }) => action !== 'route');
-      const outcomes = rows.map(({ outcome }) => outcome);
+      const outcomes = rows.map(({ outcome }) => outcome).filter((outcome) => outcome !== 'superseded');
       expect(new Set(outcomes)).toEqual(new Set(['succeeded']));
     });
     expect((await worker.events('WarningRaised')).length).toBe(

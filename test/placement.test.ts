@@ -100,10 +100,15 @@ describe('templates follow the status of each build', () => {
 
   test('at rest and across a restart, nothing is written', async () => {
     await orders.until('ActivePollers', 'Progressing');
-    await afterTemporalCalls(controller, 2);
+    await eventually(async () => expect(await orders.audit({ outcome: 'pending' })).toEqual([]));
     const written = async () => [(await orders.events()).length, (await s.apiWrites()).length];
-    const before = await written();
-    await afterTemporalCalls(controller, 3);
+    // The rollback's last statuses may still be on their way.
+    const before = await eventually(async () => {
+      const first = await written();
+      await afterTemporalCalls(controller, 4);
+      expect(await written()).toEqual(first);
+      return first;
+    });
     await controller.stop();
     controller = await s.startController(BRISK);
     await afterTemporalCalls(controller, 3);
@@ -128,16 +133,8 @@ test('under Manual, routing is left to the operator and the copies follow it', a
   const v1 = await manual.deploy('v1', {}, 'WaitingForPromotion');
   expect(await manual.objects('PodDisruptionBudget')).toEqual([]);
 
-  await s.temporalCli([
-    'worker',
-    'deployment',
-    'set-current-version',
-    '--deployment-name',
-    manual.key,
-    '--build-id',
-    v1,
-    '--yes',
-  ]);
+  const promotion = ['set-current-version', '--deployment-name', manual.key, '--build-id', v1, '--yes'];
+  await eventually(() => s.temporalCli(['worker', 'deployment', ...promotion]));
   await manual.one('PodDisruptionBudget', v1);
   await manual.until('RolloutComplete');
   expect(await manual.audit({ action: 'route' })).toEqual([]);

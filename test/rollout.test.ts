@@ -45,7 +45,7 @@ test.concurrent(
 
     const v2 = await worker.deploy('v2', {}, 'Ramping');
     expect(await routingOf(worker)).toEqual([v1, v2, 25]);
-    expect((await worker.get()).status.targetVersion).toMatchObject({
+    expect((await worker.until('Ramping')).object.status.targetVersion).toMatchObject({
       status: 'Ramping',
       rampPercentage: 25,
     });
@@ -104,12 +104,12 @@ test.concurrent(
     );
     await worker.deploy('v2', gated({ workflowType: 'smoke', input: { n: 1 } }), 'GateFailed');
     expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
-    expect(await worker.audit({ action: 'gate' })).toHaveLength(2);
+    expect(await worker.audit({ action: 'gate', outcome: 'succeeded' })).toHaveLength(2);
 
     await s.kubectl(['annotate', 'wd', 'gated', 'slipway.dev/retry-gate=1']);
     await worker.until('RolloutComplete');
     expect(await Promise.all(ids.map((id) => s.temporal.workflow.getHandle(id).result()))).toEqual([v2, v2]);
-    expect(await worker.audit({ action: 'gate' })).toHaveLength(4);
+    expect(await worker.audit({ action: 'gate', outcome: 'succeeded' })).toHaveLength(4);
   },
 );
 

@@ -9,6 +9,7 @@ import {
   hpa,
   MAX_VERSIONS,
   scenario,
+  SUNSET_MS,
   workerIn,
 } from './support/index.js';
 
@@ -24,11 +25,10 @@ proxy.hook = ({ method, message }) =>
 const AT_ONCE = { spec: { sunset: { scaledownDelay: '0s', deleteDelay: '0s' } } };
 const scale = (deployment: any, replicas: number) =>
   s.kube.mergePatch('Deployment', deployment.metadata.name, { spec: { replicas } }, { subresource: 'scale' });
-// Temporal refuses the first delete, for the version's last poll, and the retries come after 10 and 30 seconds.
 const gone = (worker: any, buildID: string) =>
   eventually(async () => expect(await worker.statusOf(buildID)).toBeUndefined(), {
     what: buildID,
-    timeoutMs: 120_000,
+    timeoutMs: SUNSET_MS,
   });
 
 test.concurrent(

@@ -7,6 +7,9 @@ import type { Scenario } from './scenario.js';
 /** Flags under which a controller notices within a second what would otherwise take a resync. */
 export const BRISK = ['--temporal-resync-interval', '500ms'];
 
+/** Temporal refuses the first delete of a version, for its last poll, and the retries come after 10, 30 and 70 seconds. */
+export const SUNSET_MS = 180_000;
+
 export function conditionOf(object: any, type = 'Ready'): any {
   const found = object?.status?.conditions?.find((condition: any) => condition.type === type);
   return found?.observedGeneration === object?.metadata.generation ? found : undefined;
@@ -104,17 +107,27 @@ export function workerIn(s: Scenario, name: string, defaults: Deploy = {}) {
         return found[0];
       }),
     none: (kind: string, buildID?: string) =>
-      eventually(async () => expect(await worker.objects(kind, buildID)).toEqual([])),
+      eventually(async () => expect(await worker.objects(kind, buildID)).toEqual([]), {
+        timeoutMs: SUNSET_MS,
+      }),
 
     /** Starts a workflow that stays pinned to the current build, or by override to `buildID`, until `finish`. */
     async park(buildID?: string) {
-      const handle = await s.temporal.workflow.start('park', {
-        taskQueue: key,
-        workflowId: randomUUID(),
-        versioningOverride: buildID ? { pinnedTo: { deploymentName: key, buildId: buildID } } : undefined,
+      const buildId = buildID ?? (await worker.describe()).routingConfig.currentDeploymentVersion.buildId;
+      // Routing reaches a task queue some time after it is set, and until then a workflow goes to the build before.
+      return eventually(async () => {
+        const handle = await s.temporal.workflow.start('park', {
+          taskQueue: key,
+          workflowId: randomUUID(),
+          versioningOverride: buildID ? { pinnedTo: { deploymentName: key, buildId } } : undefined,
+        });
+        await untilPinned(handle);
+        const { versioningInfo } = (await handle.describe()).raw.workflowExecutionInfo!;
+        if (buildID || versioningInfo?.deploymentVersion?.buildId === buildId)
+          return { finish: () => handle.terminate() };
+        await handle.terminate();
+        return false;
       });
-      await untilPinned(handle);
-      return { finish: () => handle.terminate() };
     },
     /** What Temporal itself says. */
     async describe(): Promise<any> {

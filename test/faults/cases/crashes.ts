@@ -25,12 +25,8 @@ export const CRASHES: FaultCase[] = [
   crashesAt(IN_EPILOGUE),
   {
     name: 'each kind of write lands, and its reply is lost',
-    prepare({ traps, replica }) {
-      for (const kind of WRITE_KINDS) {
-        // A controller that cannot tell whether it has migrated exits, and Kubernetes would start it again.
-        const after = () => void (kind === 'commit migration' && replica.process.exit.then(replica.start));
-        traps.set(kind, () => ({ after, dropReply: true }));
-      }
+    prepare({ traps }) {
+      for (const kind of WRITE_KINDS) traps.set(kind, () => ({ dropReply: true }));
     },
     play: (run) => tellStory(run).then(() => tellEpilogue(run)),
   },

@@ -50,8 +50,11 @@ const redis: FaultCase = {
 /** The manual way of docs/reliability.md. */
 async function routeByHand({ s, orders }: Run, buildID: string): Promise<void> {
   const target = ['--deployment-name', orders.key, '--yes'];
-  await s.temporalCli(['worker', 'deployment', 'manager-identity', 'unset', ...target]);
-  await s.temporalCli(['worker', 'deployment', 'set-current-version', ...target, '--build-id', buildID]);
+  for (const command of [
+    ['manager-identity', 'unset'],
+    ['set-current-version', '--build-id', buildID],
+  ])
+    await until(command.join(' '), () => s.temporalCli(['worker', 'deployment', ...command, ...target]));
 }
 
 const postgres: FaultCase = {
@@ -62,7 +65,11 @@ const postgres: FaultCase = {
     const cutOff =
       (mode: 'refuse' | 'silent', meanwhile?: () => Promise<void>) =>
       async ({ act }: Step) => {
-        await run.polls(3);
+        await until('the last step to have ended', async () => {
+          const before = await written();
+          await run.polls(3);
+          expect([await written(), await orders.audit({ outcome: 'pending' })]).toEqual([before, []]);
+        });
         const steppedDown = replica.expectLog('no longer observes');
         await replica.postgres.setMode(mode);
         await replica.untilUnready();

@@ -121,11 +121,17 @@ const rests: Clause = async (run) => {
     'a quiet spell',
     async () => (await writtenDuring(() => run.polls(2))).length === 0,
   );
-  const provoked = await writtenDuring(async () => {
-    // Nothing that matters changes, but the worker is decided again.
-    await s.kube.mergePatch('WorkerDeployment', 'orders', { metadata: { annotations: { poked: 'yes' } } });
-    await run.polls(3);
-  });
+  // Nothing that matters changes, but the worker is decided again. A read that times out meanwhile is news, so
+  // only what is written every time counts.
+  const provoked: string[] = [];
+  for (const poked of ['once', 'twice', 'thrice']) {
+    const writes = await writtenDuring(async () => {
+      await s.kube.mergePatch('WorkerDeployment', 'orders', { metadata: { annotations: { poked } } });
+      await run.polls(3);
+    });
+    if (writes.length === 0) return restless;
+    provoked.push(...writes);
+  }
   return [...restless, ...provoked];
 };
 

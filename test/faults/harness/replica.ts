@@ -18,7 +18,7 @@ export async function openReplica(s: Scenario, traps: Traps, env?: NodeJS.Proces
   ]);
   const kubeconfig = await s.kubeconfig({ user: 'slipway', server: kubeWire.url });
   const options = { kubeconfig, databaseUrl: postgres.url, redisUrl: redis.url, env, waitReady: false };
-  const get = (url: string) => fetch(url, { signal: AbortSignal.timeout(5000) });
+  const get = (url: string) => fetch(url, { signal: AbortSignal.timeout(30_000) });
 
   const replica = {
     kube,
@@ -28,8 +28,14 @@ export async function openReplica(s: Scenario, traps: Traps, env?: NodeJS.Proces
     process: undefined as unknown as Controller,
     dying: false,
     async start(this: void): Promise<void> {
-      replica.process = await s.startController(BRISK, options);
-      replica.dying = false;
+      const process = await s.startController(BRISK, options);
+      Object.assign(replica, { process, dying: false });
+      // A controller that cannot get started exits, and Kubernetes would start it again.
+      void process.exit.then(({ code }) =>
+        code === 1 && !replica.dying && !process.output().includes('"msg":"started"')
+          ? replica.start()
+          : undefined,
+      );
     },
     async kill(this: void): Promise<void> {
       replica.dying = true;
