@@ -90,6 +90,15 @@ function options(): Option[] {
   ];
 }
 
+/**
+ * On a large node, V8 lets the old generation grow to four times what is live, and the young one to 48 MB.
+ * Loading the controller would already raise both limits, so this comes first.
+ */
+function keepHeapSmall(): void {
+  setFlagsFromString('--heap-growing-percent=20');
+  setFlagsFromString('--semi-space-growth-factor=1');
+}
+
 export function controllerCommand(): Command {
   const command = new Command('controller').description('Run the controller.');
   for (const option of options()) command.addOption(option);
@@ -97,8 +106,7 @@ export function controllerCommand(): Command {
     if (given.statusSource === 'kubernetes' && given.mode !== 'companion') {
       throw new flags.UsageError('--status-source kubernetes needs --mode companion');
     }
-    // On a large node, V8 lets the heap grow to four times what is live. Loading the controller sets the first limit.
-    setFlagsFromString('--heap-growing-percent=20');
+    keepHeapSmall();
     await serve(async () => (await import('../../../controller/src/index.js')).startController(given));
   });
 }
