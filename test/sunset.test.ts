@@ -119,6 +119,25 @@ test.concurrent(
   },
 );
 
+test.concurrent('a paused workflow keeps its build, though Temporal calls that Drained', async () => {
+  const worker = workerIn(s, 'paused', AT_ONCE);
+  const v1 = await worker.deploy('v1');
+  const { workflowId, finish } = await worker.park();
+  await s.temporal.workflowService.pauseWorkflowExecution({
+    namespace: s.temporalNamespace,
+    workflowId,
+    requestId: workflowId,
+  });
+  await worker.deploy('v2');
+  await eventually(async () =>
+    expect((await worker.get()).status.deprecatedVersions[0].message).toContain('pinned'),
+  );
+  expect(await worker.audit({ action: 'scale' })).toEqual([]);
+
+  await finish();
+  await worker.one('Deployment', v1, { spec: { replicas: 0 } });
+});
+
 test.concurrent('a Draining build comes back from 0 and from deletion, until it is abandoned', async () => {
   const worker = workerIn(s, 'needed', AT_ONCE);
   const v1 = await worker.deploy('v1', { container: { args: ['old'] } });

@@ -21,6 +21,7 @@ export async function startTestStack(options: StackOptions = {}): Promise<Stack>
   const crds = [options.crds ?? (await slipwayCrds()), await thirdPartyCrds()].join('\n---\n');
   const dynamicConfig = {
     'matching.maxVersionsInDeployment': MAX_VERSIONS,
+    'frontend.WorkflowPauseEnabled': true,
     ...options.temporal?.dynamicConfig,
   };
   return startStack({ ...options, crds, temporal: { ...options.temporal, dynamicConfig } });

@@ -124,7 +124,7 @@ export function workerIn(s: Scenario, name: string, defaults: Deploy = {}) {
         await untilPinned(handle);
         const { versioningInfo } = (await handle.describe()).raw.workflowExecutionInfo!;
         if (buildID || versioningInfo?.deploymentVersion?.buildId === buildId)
-          return { finish: () => handle.terminate() };
+          return { workflowId: handle.workflowId, finish: () => handle.terminate() };
         await handle.terminate();
         return false;
       });

@@ -1,6 +1,9 @@
 import type { Session } from './session.js';
 
 const MAX_BATCH = 200;
+/** A paused workflow needs its build too, and a server that cannot pause refuses to be asked for that status. */
+const IS_OPEN =
+  "ExecutionStatus NOT IN ('Completed', 'Failed', 'Canceled', 'Terminated', 'ContinuedAsNew', 'TimedOut')";
 
 interface Request {
   version: string;
@@ -15,7 +18,7 @@ function quoted(text: string): string {
 }
 
 /**
- * Counts the running workflows that are pinned to versions. With one count a second for a whole namespace,
+ * Counts the open workflows that are pinned to versions. With one count a second for a whole namespace,
  * versions are asked about together: the sum is nearly always 0, and otherwise the batch is halved.
  */
 export class PinnedCounter {
@@ -56,7 +59,7 @@ export class PinnedCounter {
     const except = [...new Set(batch.flatMap((request) => request.except))];
     const query =
       `TemporalWorkerDeploymentVersion IN (${versions.map(quoted).join(', ')}) ` +
-      `AND ExecutionStatus = 'Running' AND TemporalWorkflowVersioningBehavior = 'Pinned'` +
+      `AND ${IS_OPEN} AND TemporalWorkflowVersioningBehavior = 'Pinned'` +
       (except.length > 0 ? ` AND WorkflowId NOT IN (${except.map(quoted).join(', ')})` : '');
     const answer = await this.session.read(
       'CountWorkflowExecutions',
