@@ -41,6 +41,16 @@ test('a count from just before a sunset was due does not confirm it', async () =
   expect(decide(() => inquiry.peek(pinned, 'now'))).toEqual({ value: [1] });
 });
 
+test('a count does not confirm a decision that then waits long for another answer', async () => {
+  const confirm = () => decide(() => inquiry.peek(pinned, 'now') && inquiry.ask(deployment, 'now'));
+  confirm();
+  await answer([0]);
+  expect(confirm).toThrow(NotYet);
+  await vi.advanceTimersByTimeAsync(6000);
+  await answer('slow');
+  expect([confirm(), calls.length]).toEqual([undefined, 3]);
+});
+
 test('an answer that was overtaken by a change is not used, and is asked for again only once it has come', async () => {
   const described = () => decide(() => inquiry.ask(deployment, 'idle'));
   expect(described).toThrow(NotYet);

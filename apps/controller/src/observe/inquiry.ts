@@ -32,6 +32,8 @@ interface Entry {
 
 /** How old an answer of `now` may be when a decision begins. */
 const NOW_MS = 2000;
+/** How old it may be by `peek`, however long the decision has waited for other answers. */
+const PEEKED_NOW_MS = 5000;
 const LONGEST_DECISION_MS = 30_000;
 
 /**
@@ -66,7 +68,11 @@ export class Inquiry {
       entry.urgedAt ??= this.begunAt;
       this.urged.add(entry);
     }
-    if (this.suffices(entry, freshness)) return entry.answer as AnswerTo<Q>;
+    const hasAged =
+      freshness === 'now' &&
+      entry.answer?.value !== undefined &&
+      performance.now() > entry.answeredAt + PEEKED_NOW_MS;
+    if (this.suffices(entry, freshness) && !hasAged) return entry.answer as AnswerTo<Q>;
     entry.awaited = true;
     void this.refresh(entry);
     return undefined;

@@ -10,6 +10,7 @@ import { adoptBuilds } from '../versions/adopt.js';
 import { planRevisions, tendDeployments } from '../versions/deployments.js';
 import { homeOf } from '../versions/link.js';
 import { observeBuilds, observeRouting } from '../versions/observe.js';
+import { isHalfRouted } from '../versions/status.js';
 import { chooseTarget, type Target } from '../versions/target.js';
 import { readWorker, readWorkerBasics } from '../versions/worker.js';
 import type { Pass } from './pass.js';
@@ -63,8 +64,10 @@ export function runWorker(pass: Pass, owner: KubeObject, templates: readonly Exa
   const described = routed?.value ?? undefined;
   const upToDate =
     build?.recipe && build.recipe.revision === target.recipe?.revision && same(build.recipe.link, link);
+  const routable =
+    build && described && (!pass.doubted.has(build.buildID) || isHalfRouted(described, build.buildID));
   const held =
-    worker && link && described && upToDate && !pass.doubted.has(build.buildID)
+    worker && link && upToDate && routable
       ? rollOut(pass, { rollout: worker.rollout, target: build, link, described })
       : undefined;
   return { target, described, problem: target.problem ?? routed?.problem, held, copies };

@@ -79,9 +79,15 @@ export function readinessOf(pass: Pass, worker: KubeObject, standing: Standing):
       message: `${subject} is waiting for its Deployment to become Available.`,
     };
   }
-  return described?.versions.some((version) => version.buildID === buildID && version.status !== 'Created')
-    ? { reason: 'WaitingForPromotion', message: `${subject} is registered and waiting to be promoted.` }
-    : { reason: 'WaitingForPollers', message: `${subject} has ready pods, but none has polled Temporal.` };
+  if (!described?.versions.some((version) => version.buildID === buildID && version.status !== 'Created'))
+    return {
+      reason: 'WaitingForPollers',
+      message: `${subject} has ready pods, but none has polled Temporal.`,
+    };
+  const message = pass.doubted.has(buildID)
+    ? `${subject} is held while Temporal's routing and its versions' statuses disagree.`
+    : `${subject} is registered and waiting to be promoted.`;
+  return { reason: 'WaitingForPromotion', message };
 }
 
 /** History gets each change of reason, but not each new wording of a connection's lasting failure. */

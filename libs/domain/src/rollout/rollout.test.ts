@@ -43,6 +43,18 @@ test('under Manual, a build waits for promotion only once Temporal knows a task 
   expect(given.state.readiness?.reason).toBe('WaitingForPromotion');
 });
 
+test('a promotion that failed halfway is made again, and any other rollout waits for that', () => {
+  const spec = { rollout: { strategy: 'AllAtOnce' } };
+  const { given, a, b } = afterRollout(spec);
+  given.temporal({ [a]: 'Current', [b]: 'Current' }, { current: a });
+  expect(given.settle()).toEqual([`setCurrent WorkerDeployment ${b}`]);
+
+  const c = given.deploy('c', spec);
+  given.temporal({ [a]: 'Current', [b]: 'Current', [c]: 'Inactive' }, { current: a });
+  expect(given.settle(HOUR)).toEqual([]);
+  expect(given.state.readiness?.message).toContain('disagree');
+});
+
 test("a revert is not ready while the other build's ramp stands", () => {
   const { given, a, b } = afterRollout(PROGRESSIVE);
   given.temporal({ [a]: 'Current', [b]: 'Ramping' }, { percentage: 10, percentageChangedAt: given.now });

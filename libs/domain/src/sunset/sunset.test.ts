@@ -80,6 +80,14 @@ describe('a build that is still needed', () => {
     },
   );
 
+  test('keeps its pods when it alone knows that a failed promotion reached it', () => {
+    const { given, a, b } = afterRollout(AT_ONCE);
+    given.temporal({ [a]: 'Current', [b]: 'Inactive' });
+    given.unlisted = [{ buildID: b, status: 'Current' }];
+    given.deploy('a', AT_ONCE);
+    expect([given.settle(DAY), given.of('Deployment', b)[0].spec.replicas]).toEqual([[], 1]);
+  });
+
   test('loses nothing for being left out of the summaries, until its own description confirms that it is gone', () => {
     const { given, a, b } = afterRollout(AT_ONCE);
     given.temporal({ [b]: 'Current' });

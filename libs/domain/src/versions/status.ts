@@ -18,6 +18,12 @@ export function isConsistent({ routing, versions }: DeploymentDescription): bool
   return listed(routing.current) && listed(routing.ramping) && versions.every(agrees);
 }
 
+/** A routing write tells the version first and is not undone if it then fails. Only making it again puts that right. */
+export function isHalfRouted({ routing, versions }: DeploymentDescription, buildID: string): boolean {
+  const status = versions.find((version) => version.buildID === buildID)?.status ?? null;
+  return isRouted(status) && status !== routedStatus(routing, buildID);
+}
+
 /** The status of a version that Temporal has, and that routing does not name. */
 export function unroutedStatus(version: VersionSummary, known: Known): VersionStatus {
   const { status, drainage, drainageChangedAt = Infinity, lastDeactivatedAt = 0 } = version;

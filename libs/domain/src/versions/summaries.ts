@@ -30,8 +30,7 @@ export function withOwnRouting(
     const routed = routedStatus(described.routing, listed.buildID);
     if (!routed || (listed.status ?? routed) === routed) return listed;
     const question = { about: 'version' as const, link, buildID: listed.buildID };
-    const own = pass.seen.ask(question, 'seldom').value;
-    if (own?.status === routed) return own;
+    if (pass.seen.ask(question, 'seldom').value?.status === routed) return { ...listed, status: routed };
     pass.seen.ask(question, 'brisk');
     return listed;
   });
