@@ -22,7 +22,7 @@ export interface FleetOptions {
 
 /** The most writes that one Slipway replica has in flight while the API server keeps up. */
 const WRITES_AT_ONCE = { inAll: 64, perSharingNamespace: 8 };
-const LONGEST_SETTLING_MS = 60_000;
+const LONGEST_SETTLING_MS = { base: 30_000, perWorker: 300 };
 const KINDS = Object.values(COPIES).map(({ kind }) => kind);
 
 export class FleetRun {
@@ -120,9 +120,10 @@ export class FleetRun {
 
   /** Until the controller has stopped writing, if it ever does, and the servers have had as long to finish. */
   private async settle(): Promise<void> {
-    const limit = performance.now() + LONGEST_SETTLING_MS;
+    const patience = LONGEST_SETTLING_MS.base + LONGEST_SETTLING_MS.perWorker * this.members.length;
+    const limit = performance.now() + patience;
     for (let before = -1, now = 0; before !== now;) {
-      if (performance.now() > limit) return progress(`still writing after ${seconds(LONGEST_SETTLING_MS)}`);
+      if (performance.now() > limit) return progress(`still writing after ${seconds(patience)}`);
       await sleep(3000);
       [before, now] = [now, (await kubernetesWrites(this.stack)).length];
     }
