@@ -3,7 +3,7 @@ import { copyName } from '#domain';
 import * as local from '../tools/local-stack/index.js';
 import { BEGINNING, ROLLOUT_MS, seedHistory, workerAt, WORKERS } from './history.js';
 import { percentile, progress, result, spread, timed } from './report.js';
-import { recordedEvents, usageOf } from './subject.js';
+import { usageOf } from './subject.js';
 
 const SIZES = [100_000, 1_000_000];
 const WARM_UP = 20;
@@ -55,7 +55,7 @@ async function measureApi(stack: local.Stack, rollouts: number): Promise<Map<str
 }
 
 async function measureRebuild(stack: local.Stack): Promise<void> {
-  const events = await recordedEvents(stack);
+  const events = Number((await local.sql(stack.databaseUrl, 'SELECT count(*) FROM events'))[0]?.count);
   await local.sql(stack.databaseUrl, 'TRUNCATE workers, audit, checkpoints');
   const env = local.isolatedEnv(stack.directory, { DATABASE_URL: stack.databaseUrl });
   let peakMb = 0;

@@ -70,7 +70,7 @@ export async function kubernetesWrites({ cluster }: local.Stack): Promise<string
 }
 
 /** Each by its type, oldest first. Empty for a controller that keeps none. */
-export async function recordedEvents({ databaseUrl }: local.Stack): Promise<string[]> {
+async function recordedEvents({ databaseUrl }: local.Stack): Promise<string[]> {
   const [table] = await local.sql<{ found: boolean }>(
     databaseUrl,
     "SELECT to_regclass('events') IS NOT NULL AS found",
