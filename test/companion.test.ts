@@ -6,9 +6,11 @@ import {
   budget,
   configMap,
   connection,
+  createDatabase,
   eventually,
   hpa,
   scenario,
+  sql,
   startTestStack,
 } from './support/index.js';
 import { OFFICIAL_CRDS } from './support/official-crds.js';
@@ -79,6 +81,18 @@ describe('with statuses from Temporal', () => {
       managerIdentity: OFFICIAL_IDENTITY,
       lastModifierIdentity: OFFICIAL_IDENTITY,
     });
+  });
+
+  test('with an empty database it finds the gap, from the status of a template', async () => {
+    const { uid } = (await orders.one('PodDisruptionBudget', v2)).metadata;
+    const databaseUrl = await createDatabase(stack.info.databaseUrl, 'empty');
+    await controller.stop();
+    controller = await charts.startController(BRISK, { databaseUrl });
+    const gaps = () => sql(databaseUrl, `SELECT FROM events WHERE type = 'HistoryGapDetected'`);
+    await eventually(async () => expect(await gaps()).toHaveLength(1));
+    await controller.stop();
+    await orders.one('PodDisruptionBudget', v2, { metadata: { uid } });
+    controller = await charts.startController(BRISK);
   });
 
   test('its account may write nothing else', async () => {

@@ -21,13 +21,13 @@ export function chartsIn(s: Scenario) {
       parseManifests((await helm(['template'], chart, values)).stdout),
 
     /** With the installed Deployment's arguments and service account, behind a proxy that notes each request. */
-    async startController(extraArgs: string[] = []) {
+    async startController(extraArgs: string[] = [], options: { databaseUrl?: string } = {}) {
       const { token, args } = await account('controller');
       const proxy = await s.kubeProxy();
       const kubeconfig = await s.kubeconfig({ token, server: proxy.url });
       // The empty list keeps the scenario from narrowing a cluster-wide install to its own namespace.
       const all = ['--watch-namespaces=', ...args, ...extraArgs];
-      return { ...(await s.startController(all, { kubeconfig })), requests: proxy.requests };
+      return { ...(await s.startController(all, { ...options, kubeconfig })), requests: proxy.requests };
     },
 
     async startApi() {

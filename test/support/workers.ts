@@ -114,17 +114,20 @@ export function workerIn(s: Scenario, name: string, defaults: Deploy = {}) {
     /** Starts a workflow that stays pinned to the current build, or by override to `buildID`, until `finish`. */
     async park(buildID?: string) {
       const buildId = buildID ?? (await worker.describe()).routingConfig.currentDeploymentVersion.buildId;
+      const workflowId = randomUUID();
       // Routing reaches a task queue some time after it is set, and until then a workflow goes to the build before.
       return eventually(async () => {
         const handle = await s.temporal.workflow.start('park', {
           taskQueue: key,
-          workflowId: randomUUID(),
+          workflowId,
+          // A try that failed halfway must not leave a second workflow pinned.
+          workflowIdConflictPolicy: 'USE_EXISTING',
           versioningOverride: buildID ? { pinnedTo: { deploymentName: key, buildId } } : undefined,
         });
         await untilPinned(handle);
         const { versioningInfo } = (await handle.describe()).raw.workflowExecutionInfo!;
         if (buildID || versioningInfo?.deploymentVersion?.buildId === buildId)
-          return { workflowId: handle.workflowId, finish: () => handle.terminate() };
+          return { workflowId, finish: () => handle.terminate() };
         await handle.terminate();
         return false;
       });

@@ -948,6 +948,10 @@ spec:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
+                recordedEvents:
+                  type: integer
+                  description: In companion mode, the length of the worker's history when this status was written.
+                  format: int64
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -1184,6 +1188,10 @@ spec:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
+                recordedEvents:
+                  type: integer
+                  description: In companion mode, the length of the worker's history when this status was written.
+                  format: int64
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

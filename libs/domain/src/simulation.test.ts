@@ -2,10 +2,16 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Beginning, BEGINNINGS, simulate } from './testing/simulation/simulate.js';
 import { STEP } from './testing/simulation/steps.js';
+import { OUTAGES } from './testing/simulation/world.js';
 
 const seed = Number(process.env.SLIPWAY_SIMULATION_SEED || 1);
 const maxLength = Number(process.env.SLIPWAY_SIMULATION_STEPS || 12);
 const numRuns = Number(process.env.SLIPWAY_SIMULATION_RUNS || 2000);
+
+const LOSS = fc.record(
+  { appends: fc.option(fc.nat(60), { nil: 'all' as const, freq: 3 }), outage: fc.constantFrom(...OUTAGES) },
+  { noNullPrototype: true },
+);
 
 test(
   `the promises hold in ${numRuns} simulated runs from SLIPWAY_SIMULATION_SEED=${seed}`,
@@ -15,8 +21,9 @@ test(
     const property = fc.property(
       fc.constantFrom(...(Object.keys(BEGINNINGS) as Beginning[])),
       fc.array(STEP, { maxLength, size: 'max' }),
-      (beginning, steps) => {
-        for (const type of simulate(beginning, steps)) written.add(type);
+      LOSS,
+      (beginning, steps, loss) => {
+        for (const type of simulate(beginning, steps, loss)) written.add(type);
       },
     );
     fc.assert(property, { seed, numRuns });

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
+import { status as Grpc } from '@grpc/grpc-js';
 import { expect } from 'vitest';
-import { budget, createDatabase, postgresTool, runOk, sql } from '../../support/index.js';
+import { budget, conditionOf, createDatabase, postgresTool, runOk, sql } from '../../support/index.js';
 import type { FaultCase } from '../harness/case.js';
 import { until } from '../harness/replica.js';
 import type { Run } from '../harness/run.js';
@@ -48,7 +49,7 @@ async function loseDatabase({ s, replica, lostDatabases }: Run): Promise<void> {
   await createDatabase(s.stack.databaseUrl, name);
 }
 
-/** Once all that is live has been adopted, nothing may have been taken away or routed anew. */
+/** Once all that is live has been adopted, nothing may have been made, taken away or routed anew. */
 async function expectAdoption(run: Run, since: number): Promise<void> {
   const { s, orders, builds, temporal } = run;
   await until('every build to be adopted', async () => {
@@ -60,7 +61,10 @@ async function expectAdoption(run: Run, since: number): Promise<void> {
     expect(state.intents).toEqual([]);
   });
   expect(await orders.events('HistoryGapDetected')).toHaveLength(1);
-  expect((await s.apiWrites({ verb: 'delete' })).filter(({ at }) => Date.parse(at) > since)).toEqual([]);
+  const writes = (await s.apiWrites()).filter(
+    ({ at, resource }) => Date.parse(at) > since && resource !== 'events',
+  );
+  expect(writes.filter(({ verb, status }) => verb === 'delete' || status === 201)).toEqual([]);
   expect(temporal.calls.filter(({ at, method }) => at > since && /^(Set|Delete|Start)/.test(method))).toEqual(
     [],
   );
@@ -93,9 +97,9 @@ const empty: FaultCase = {
 };
 
 const restored: FaultCase = {
-  name: 'under a running controller, the database is restored from a backup with an open intent',
+  name: 'under a running controller and with Temporal down, the database is restored from a backup with an open intent',
   play(run) {
-    const { s, replica } = run;
+    const { s, replica, orders, builds } = run;
     const backup = join(s.directory, 'backup.dump');
     return tellStory(run, {
       ramp({ act }) {
@@ -109,7 +113,16 @@ const restored: FaultCase = {
         const since = await atRest(run);
         await loseDatabase(run);
         await runOk(await postgresTool('pg_restore'), [`--dbname=${s.databaseUrl}`, backup]);
+        run.temporal.hook = () => ({ action: 'answer', code: Grpc.UNAVAILABLE });
         await replica.postgres.setMode('pass');
+        await until('the gap and the outage to show', async () => {
+          expect(await orders.events('HistoryGapDetected')).not.toEqual([]);
+          const worker = await orders.get();
+          expect(conditionOf(worker)).toMatchObject({ reason: 'TemporalStateFetchFailed' });
+          expect(worker.status.currentVersion.buildID).toBe(builds[2]);
+        });
+        run.healTemporal();
+
         await expectAdoption(run, since);
         await act();
       },

@@ -1,13 +1,21 @@
 import { LRUCache } from 'lru-cache';
 import { isTerminating, type JsonObject, Kinds, type KubeObject, objectAt, refOf, without } from '#contracts';
-import { type Decision, digestOf, kubeTime, type Notice, type StatusReport, type Upkeep } from '#domain';
+import {
+  type Decision,
+  digestOf,
+  kubeTime,
+  type Notice,
+  type StatusReport,
+  type Upkeep,
+  witnessedEvents,
+} from '#domain';
 import { hasStatus, type KubeClient, type Location, type ObjectCache } from '#kube';
 import { FaultLog, type Logger } from '#platform';
 import type { Cluster } from '../cluster/cluster.js';
 
 const MAX_NOTE = 1024;
 
-/** The length of the history is added to a status that is written anyway, and is never a reason to write one. */
+/** The length of the history is added to a status that is written anyway. Its growth is no reason to write one. */
 function statusDigest(status: JsonObject | undefined): string {
   return digestOf(without(status ?? {}, 'recordedEvents'));
 }
@@ -41,7 +49,7 @@ export class Reporter {
   }
 
   async report(decision: Decision): Promise<void> {
-    const { upkeep, statuses, notices, state } = decision;
+    const { upkeep, statuses, notices } = decision;
     for (const notice of notices) void this.announce(notice);
     // Metadata goes first, since it is written on condition that the object has not changed.
     const kept = await Promise.allSettled(upkeep.map((change) => this.keep(change)));
@@ -49,8 +57,7 @@ export class Reporter {
     const told = await Promise.allSettled(
       statuses.filter((report) => !isWorker(report)).map((report) => this.writeStatus(report)),
     );
-    for (const report of statuses.filter(isWorker))
-      await this.writeStatus(report, { recordedEvents: state.version });
+    for (const report of statuses.filter(isWorker)) await this.writeStatus(report);
     for (const result of [...kept, ...told]) if (result.status === 'rejected') throw result.reason;
   }
 
@@ -69,16 +76,21 @@ export class Reporter {
     }
   }
 
-  async writeStatus({ object, status }: StatusReport, extra: JsonObject = {}): Promise<void> {
+  async writeStatus({ object, status, recordedEvents }: StatusReport): Promise<void> {
     const { uid } = object.metadata;
     const sent = statusDigest(status);
     const live = statusDigest(objectAt(object, 'status'));
     const last = this.written.get(uid);
-    if (sent === live || (last?.sent === sent && last.stored === live)) return;
+    const isSame = sent === live || (last?.sent === sent && last.stored === live);
+    // Left from before a gap, a greater length would hide the next one.
+    if (isSame && witnessedEvents(object) <= (recordedEvents ?? Infinity)) return;
     const { cache, location } = this.locate(object);
     this.written.set(uid, { sent, stored: sent });
     try {
-      const answer = await this.kube.replaceStatus(location, uid, { ...status, ...extra });
+      const answer = await this.kube.replaceStatus(location, uid, {
+        ...status,
+        ...(recordedEvents && { recordedEvents }),
+      });
       this.written.set(uid, { sent, stored: statusDigest(objectAt(answer, 'status')) });
       cache.offer(answer);
     } catch (error) {

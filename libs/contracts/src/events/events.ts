@@ -37,6 +37,8 @@ export const EVENT_DATA = {
   ConfigRecorded: z.object({ template: z.string(), body: Digest }),
   ServiceBaseRecorded: BaseFacts,
   VersionStatusChanged: z.object({ from: Status.nullable(), to: Status.nullable() }),
+  /** After a gap in the history, Temporal reports the status that the build had before it. */
+  BuildConfirmed: z.object({}),
   PinnedWorkFound: z.object({ workflows: z.int() }),
   PinnedWorkEnded: z.object({}),
   SunsetStarted: z.object({ reason, since: z.string() }),

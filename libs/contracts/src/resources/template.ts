@@ -80,6 +80,9 @@ export const TemplateStatus = z
     ),
     warnings: z.array(z.object({ reason: z.string(), message: z.string() })),
     conditions: Conditions,
+    recordedEvents: z
+      .int()
+      .describe("In companion mode, the length of the worker's history when this status was written."),
   })
   .partial();
 export type TemplateStatus = z.infer<typeof TemplateStatus>;

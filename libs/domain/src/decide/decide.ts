@@ -21,6 +21,7 @@ import { homeOf } from '../versions/link.js';
 import { readWorkerBasics } from '../versions/worker.js';
 import { accompany } from './companion.js';
 import { recordTemplates, recordWarnings, recordWorker } from './facts.js';
+import { lengthToWitness, witnessesOf } from './gap.js';
 import { tendBases } from './install.js';
 import { settleIntents } from './intents.js';
 import type { Observation } from './observation.js';
@@ -31,6 +32,8 @@ import { runWorker } from './standalone.js';
 export interface StatusReport {
   object: KubeObject;
   status: JsonObject;
+  /** The length of the history, for a status that keeps it. */
+  recordedEvents?: number;
 }
 
 export interface Decision {
@@ -98,13 +101,17 @@ function statusesOf(
 ): StatusReport[] {
   const { worker } = pass.seen;
   const current = templates.filter(({ facts }) => !facts.deleting && !pass.state.worker?.deletion);
-  return [
+  const reports = [
     ...current.map((template) => ({
       object: template.object,
       status: templateStatus(pass, template, copies),
     })),
     ...(worker && report ? [{ object: worker, status: report() }] : []),
   ];
+  const witnesses = witnessesOf(pass.seen);
+  return reports.map((told) =>
+    witnesses.includes(told.object) ? { ...told, recordedEvents: lengthToWitness(pass.state) } : told,
+  );
 }
 
 /** Everything that follows from a worker's history, what is seen of it and the time. */

@@ -1,8 +1,9 @@
-import { isTerminating, type KubeObject, numberAt, type Warning, type WorkerFacts } from '#contracts';
+import { isTerminating, type KubeObject, type Warning, type WorkerFacts } from '#contracts';
 import { same } from '../data/digest.js';
 import { lastWriter } from '../data/managed-fields.js';
 import { type ExaminedTemplate, examineTemplates } from '../templates/examine.js';
 import { readWorker } from '../versions/worker.js';
+import { recordGap } from './gap.js';
 import type { Pass } from './pass.js';
 
 export const UNKNOWN_WRITER = { source: 'kubernetes', name: null } as const;
@@ -39,11 +40,7 @@ export function recordWorker(pass: Pass): void {
     const actor = isTerminating(object) ? UNKNOWN_WRITER : lastWriter(object, ['spec']);
     pass.emit('WorkerObserved', facts, { actor });
   }
-  const once = numberAt(object, 'status', 'recordedEvents') ?? 0;
-  if (once > remembered && once !== pass.state.gapUpTo) {
-    const reason = `The worker had ${once} events and the database has ${remembered}: it is new or was restored.`;
-    pass.emit('HistoryGapDetected', { reason, expectedEvents: once });
-  }
+  recordGap(pass, remembered);
 }
 
 export function recordTemplates(pass: Pass): ExaminedTemplate[] {

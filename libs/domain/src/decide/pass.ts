@@ -19,6 +19,7 @@ import { deploymentsByBuild } from '../versions/live.js';
 import type { Observation, Question } from './observation.js';
 
 export const SLIPWAY: Actor = { source: 'slipway', name: null };
+export const TEMPORAL: Actor = { source: 'temporal', name: null };
 
 /** A write that should happen. It becomes an intent unless one for the same write is open. */
 export interface Want extends Pick<Intent, 'operation' | 'resource' | 'reason'> {

@@ -46,6 +46,11 @@ function withPlanned(build: Build, planned: Recipe | undefined): Build {
   return { ...build, recipe: { ...planned, configs } };
 }
 
+/** Its sunset may be among the events that were lost. */
+function mayHaveEnded(pass: Pass, { buildID, stale }: Build): boolean {
+  return stale && buildID !== pass.state.target && !pass.deployment(buildID);
+}
+
 /** Wants the writes that make the live copies equal to the placements. */
 export function tendCopies(pass: Pass, input: CopyInput): CopyPlan {
   const { templates, configuredTarget, service } = input;
@@ -56,7 +61,8 @@ export function tendCopies(pass: Pass, input: CopyInput): CopyPlan {
 
   const desired = builds.flatMap((build): DesiredCopy[] => {
     const { recipe } = build;
-    if (!worker || !recipe) return [];
+    if (!worker || !recipe || mayHaveEnded(pass, build)) return [];
+
     const placed = placements
       .filter(({ buildID, verdict }) => buildID === build.buildID && verdict === 'apply')
       .map((placement) =>

@@ -129,6 +129,9 @@ export function workerStatus(
 ): WorkerStatus {
   const { target, described } = standing;
   const { routing, builds } = pass.state;
+  // What the status said before the gap is newer than anything that the log knows.
+  if (CONNECTION_REASONS.includes(readiness.reason) && builds.some(({ stale }) => stale))
+    return statusWithProblem(worker, readiness, pass.now);
   const queues = readiness.reason === 'RolloutComplete' ? pollersOf(pass, target.buildID) : undefined;
   const deprecated = builds
     .filter(

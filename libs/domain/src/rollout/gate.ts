@@ -8,7 +8,7 @@ import {
 } from '#contracts';
 import { same } from '../data/digest.js';
 import type { Answer } from '../decide/observation.js';
-import type { Pass } from '../decide/pass.js';
+import { type Pass, TEMPORAL } from '../decide/pass.js';
 import { temporalVersion } from '../decide/writes.js';
 import type { Build } from '../state/state.js';
 import { annotationOf } from '../versions/live.js';
@@ -45,7 +45,7 @@ function observeRun(
   if (!run) return { value: known?.status === 'Running' ? { ...known, status: 'Terminated' } : known };
   const facts = { workflowID, taskQueue, ...run };
   if (!same(facts, known)) {
-    pass.emit('GateObserved', facts, { buildID: build.buildID, actor: { source: 'temporal', name: null } });
+    pass.emit('GateObserved', facts, { buildID: build.buildID, actor: TEMPORAL });
   }
   return { value: facts };
 }

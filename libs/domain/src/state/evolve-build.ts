@@ -11,6 +11,7 @@ type BuildEvent = Extract<
       | 'ConfigRecorded'
       | 'ServiceBaseRecorded'
       | 'VersionStatusChanged'
+      | 'BuildConfirmed'
       | 'PinnedWorkFound'
       | 'PinnedWorkEnded'
       | 'SunsetStarted'
@@ -44,8 +45,11 @@ function changes(build: Build, event: BuildEvent): Partial<Build> {
         cause,
         status: event.data.to,
         since: event.occurredAt,
+        stale: false,
         pinned: build.pinned && !hasWork(event.data.to),
       };
+    case 'BuildConfirmed':
+      return { stale: false };
     case 'PinnedWorkFound':
       return { cause, pinned: true };
     case 'PinnedWorkEnded':
@@ -66,6 +70,7 @@ function newBuild(buildID: string, event: BuildEvent): Build {
     buildID,
     status: null,
     since: event.occurredAt,
+    stale: false,
     recipe: null,
     nextRecipe: null,
     configs: [],

@@ -24,8 +24,10 @@ function apply(state: WorkerState, event: DomainEvent): WorkerState {
       return { ...state, worker: state.worker && { ...state.worker, deletion: 'released' } };
     case 'WorkerDeleted':
       return { ...state, worker: null, target: null, routing: null, readiness: null, builds: [] };
-    case 'HistoryGapDetected':
-      return { ...state, gapUpTo: event.data.expectedEvents };
+    case 'HistoryGapDetected': {
+      const builds = state.builds.map((build) => ({ ...build, stale: true }));
+      return { ...state, builds, gapUpTo: event.data.expectedEvents };
+    }
     case 'ReadinessChanged':
       return { ...state, readiness: event.data };
     case 'TargetChanged':

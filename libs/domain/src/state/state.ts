@@ -19,7 +19,7 @@ import type {
 // The fold of one stream. It is plain JSON, and lists stand in for maps because the keys are users' text.
 
 /** Raise this when the shape below or `evolve` changes: stored folds of another version are made anew. */
-export const STATE_VERSION = 1;
+export const STATE_VERSION = 2;
 
 /** The event that last changed something, for the intents that follow from it. */
 export interface Cause {
@@ -37,6 +37,8 @@ export interface Build {
   /** Unknown for an adopted build until Temporal has answered. */
   status: VersionStatus | null;
   since: number;
+  /** Its status is from before a gap in the history, and anything may have happened to it since. */
+  stale: boolean;
   /** Absent only in a fold to a moment before Slipway first saw the build. */
   recipe: Recipe | null;
   /** What its Deployment is being changed to. */
@@ -116,8 +118,10 @@ export function findBuild(state: WorkerState, buildID: string | null | undefined
   return state.builds.find((build) => build.buildID === buildID);
 }
 
-/** The status by which a build is placed and scaled. */
+/** The status by which a build is placed and scaled, if it is known. */
 export function effectiveStatus(build: Build): VersionStatus | null {
+  if (build.stale) return null;
+
   return build.pinned ? 'Draining' : build.status;
 }
 

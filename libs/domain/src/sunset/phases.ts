@@ -39,25 +39,28 @@ export function recordPhases(pass: Pass, delays: WorkerBasics | undefined): void
     const { buildID, sunsetSince, abandoned } = build;
     const deployment = pass.deployment(buildID);
     const inUse = isInUse(pass, build);
+    const isAnnotated = annotationOf(deployment, Annotations.abandon) === 'true';
     const needed = inUse || hasWork(effectiveStatus(build));
     const neverRan =
-      build.status === 'NotRegistered' && !inUse && !pass.state.intents.some((i) => i.buildID === buildID);
+      effectiveStatus(build) === 'NotRegistered' &&
+      !inUse &&
+      !pass.state.intents.some((i) => i.buildID === buildID);
 
     if (abandoned ? inUse : sunsetSince !== null && needed) {
       const reason = buildID === pass.state.target ? 'it is the target again' : 'it has work again';
       pass.emit('SunsetCancelled', { reason }, { buildID });
+    } else if (abandoned && deployment && !isAnnotated) {
+      pass.emit(
+        'SunsetCancelled',
+        { reason: 'its Deployment is no longer marked as abandoned' },
+        { buildID },
+      );
     } else if (!deployment && (abandoned || neverRan || !standalone)) {
       forgetBuild(pass, buildID);
-    } else if (
-      standalone &&
-      deployment &&
-      !abandoned &&
-      !inUse &&
-      annotationOf(deployment, Annotations.abandon) === 'true'
-    ) {
+    } else if (standalone && deployment && isAnnotated && !abandoned && !inUse) {
       const actor = lastWriter(deployment, ['metadata', 'annotations', Annotations.abandon]);
       pass.emit('BuildAbandoned', {}, { buildID, actor });
-    } else if (delays && sunsetSince === null && !needed && build.status !== null) {
+    } else if (delays && sunsetSince === null && !needed && effectiveStatus(build) !== null) {
       startSunset(pass, build, delays);
     }
   }

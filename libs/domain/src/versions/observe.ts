@@ -9,9 +9,11 @@ import {
 } from '#contracts';
 import { canonicalJson, same } from '../data/digest.js';
 import { MINUTE } from '../data/time.js';
+import { forgetBuild } from '../decide/facts.js';
 import type { Answer, Freshness } from '../decide/observation.js';
-import type { Pass } from '../decide/pass.js';
-import { type Build, hasWork } from '../state/state.js';
+import { type Pass, TEMPORAL } from '../decide/pass.js';
+import { type Build, effectiveStatus, hasWork } from '../state/state.js';
+import { isNeeded } from './deployments.js';
 import { availableSince } from './live.js';
 import { countPinned, recordPinned } from './pinned.js';
 import { isConsistent, routedStatus, transitionsTo, unroutedStatus } from './status.js';
@@ -74,9 +76,16 @@ function recordStatus(
     const { status: from, since } = pass.build(buildID) ?? build;
     const occurredAt = Math.min(from === null ? at : Math.max(at, since), pass.now);
     // Someone moves the routing; registering and draining just happen.
-    const actor = hasWork(to) ? temporalActor(described) : ({ source: 'temporal', name: null } as const);
+    const actor = hasWork(to) ? temporalActor(described) : TEMPORAL;
     pass.emit('VersionStatusChanged', { from, to }, { buildID, occurredAt, actor });
   }
+}
+
+/** Temporal has answered for a stale build. One with neither work nor a Deployment ended during the gap. */
+function confirm(pass: Pass, buildID: string): void {
+  if (pass.build(buildID)?.stale) pass.emit('BuildConfirmed', {}, { buildID, actor: TEMPORAL });
+  const build = pass.build(buildID);
+  if (build && !pass.deployment(buildID) && !isNeeded(pass, build)) forgetBuild(pass, buildID);
 }
 
 function recordSightings(
@@ -91,10 +100,11 @@ function recordSightings(
   const counts = countPinned(pass, link, idle);
   for (const sighting of sightings) {
     const { build } = sighting;
-    // A build that is seen for the first time may have been kept for pinned workflows all along.
-    if (build.status === null && !counts && idle.includes(build)) continue;
+    // A build whose past is not known may have been kept for pinned workflows all along.
+    if (effectiveStatus(build) === null && !counts && idle.includes(build)) continue;
     recordStatus(pass, described, sighting);
     recordPinned(pass, build.buildID, counts?.get(build.buildID));
+    if (build.stale) confirm(pass, build.buildID);
   }
 }
 
@@ -108,9 +118,12 @@ function isReportedUnregistered({ seen }: Pass, buildID: string): boolean {
 
 /** Without a deployment in Temporal, statuses stay as last known. Only a build that never polled is as expected. */
 function observeAbsence(pass: Pass, link: Link, builds: Build[]): void {
-  for (const { buildID, status } of builds) {
-    if (status === null && isReportedUnregistered(pass, buildID)) {
+  for (const { buildID, status, stale } of builds) {
+    const neverPolled = isReportedUnregistered(pass, buildID);
+    if (status === null && neverPolled) {
       pass.emit('VersionStatusChanged', { from: null, to: 'NotRegistered' }, { buildID });
+    } else if (stale && status === 'NotRegistered' && (neverPolled || !pass.deployment(buildID))) {
+      confirm(pass, buildID);
     }
     if (pass.build(buildID)?.status !== 'NotRegistered') pass.doubted.add(buildID);
     else if (buildID !== pass.state.target)
@@ -147,6 +160,7 @@ export function observeBuilds(pass: Pass): void {
     byLink.set(canonicalJson(link), { link, builds: [...group.builds, build] });
   }
   for (const { link, builds } of byLink.values()) observeLink(pass, link, builds);
+  for (const { buildID, stale } of pass.state.builds) if (stale) pass.doubted.add(buildID);
 }
 
 export function observeRouting(pass: Pass, link: Link): Described {

@@ -1,5 +1,5 @@
 import type { Link } from '#contracts';
-import type { Pass } from '../decide/pass.js';
+import { type Pass, TEMPORAL } from '../decide/pass.js';
 import type { Build } from '../state/state.js';
 
 // An override can pin a workflow to a build that Temporal calls Drained or Inactive. Only a count shows it.
@@ -22,7 +22,7 @@ export function countPinned(
 
 export function recordPinned(pass: Pass, buildID: string, workflows: number | undefined): void {
   const pinned = pass.build(buildID)?.pinned;
-  const circumstances = { buildID, actor: { source: 'temporal', name: null } as const };
+  const circumstances = { buildID, actor: TEMPORAL };
   if (workflows && !pinned) pass.emit('PinnedWorkFound', { workflows }, circumstances);
   if (workflows === 0 && pinned) pass.emit('PinnedWorkEnded', {}, circumstances);
 }

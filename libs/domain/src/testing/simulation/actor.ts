@@ -52,7 +52,7 @@ function writeCluster(world: World, intent: OpenIntent, operation: ClusterOperat
 
 function writeTemporal(world: World, intent: OpenIntent, operation: TemporalOperation): Outcome {
   const { temporal } = world;
-  if (world.temporalIsDown) return failed('Unavailable');
+  if (world.outage === 'Temporal') return failed('Unavailable');
   const land = (write: () => void): Outcome => {
     assertSafe(world, intent);
     world.writes.push(operation.type);

@@ -4,6 +4,7 @@ import { DEFAULT_ALLOWED_KINDS, without } from '#contracts';
 import { same } from '../../data/digest.js';
 import { conclude, type Outcome } from '../../decide/conclude.js';
 import { type Decision, decide } from '../../decide/decide.js';
+import { witnessedEvents } from '../../decide/gap.js';
 import type { Freshness, Observation, Question, Settings } from '../../decide/observation.js';
 import type { Upkeep } from '../../report/upkeep.js';
 import { failed, perform } from './actor.js';
@@ -74,12 +75,13 @@ export class ModelController {
     ({ cleared: this.cleared, wakeAt: this.wakeAt } = decision);
 
     for (const change of upkeep) if (change !== protection) this.keep(change);
-    for (const { object, status } of statuses) {
+    for (const { object, status, recordedEvents } of statuses) {
       const live = world.cluster.get(object.kind, object.metadata.name);
       if (live?.metadata.uid !== object.metadata.uid) continue;
-      if (same(without(status, 'recordedEvents'), without(live.status ?? {}, 'recordedEvents'))) continue;
+      const isSame = same(without(status, 'recordedEvents'), without(live.status ?? {}, 'recordedEvents'));
+      if (isSame && witnessedEvents(live) <= (recordedEvents ?? Infinity)) continue;
       world.cluster.patch(live, {
-        status: { ...JSON.parse(JSON.stringify(status)), recordedEvents: decision.state.version },
+        status: JSON.parse(JSON.stringify({ ...status, recordedEvents })),
       });
       world.cluster.refresh(object.kind, object.metadata.name);
     }
@@ -122,12 +124,13 @@ export class ModelController {
   }
 
   private ask(question: Question, freshness: Freshness): any {
-    const { temporal, temporalIsDown } = this.world;
+    const { temporal, outage } = this.world;
     const { link: _link, about, ...subject } = question;
     const id = about + JSON.stringify(subject);
     const known = this.answers.get(id);
     if (known && freshness !== 'now') return known;
-    const answer = temporalIsDown ? DOWN : { value: temporal.answer(question) };
+    const isDown = outage === 'Temporal' || (outage === 'counts' && about === 'pinned');
+    const answer = isDown ? DOWN : { value: temporal.answer(question) };
     this.answers.set(id, answer);
     if (known && !isDeepStrictEqual(known, answer)) throw DECIDE_AGAIN;
     return answer;

@@ -10,6 +10,8 @@ export interface Database {
   audit: AuditRow[];
   attempts: Attempt[];
   bodies: ReadonlyMap<string, JsonObject>;
+  /** As it was before its last append. */
+  before?: Database;
 }
 
 export const EMPTY: Database = { log: [], state: INITIAL_STATE, audit: [], attempts: [], bodies: new Map() };
@@ -23,9 +25,15 @@ export function append(database: Database, events: DomainEvent[], bodies = EMPTY
   });
   return {
     ...database,
+    before: database,
     state,
     log: [...database.log, ...events],
     audit: [...audit, ...opened],
     bodies: bodies.size > 0 ? new Map([...database.bodies, ...bodies]) : database.bodies,
   };
+}
+
+/** Every backup that could have been taken of it, the newest first. */
+export function backupsOf({ before }: Database): Database[] {
+  return before ? [before, ...backupsOf(before)] : [];
 }

@@ -111,6 +111,8 @@ export function assertConverged(world: World): void {
   );
   for (const buildID of needed) {
     if (world.hasLostHistory && world.damaged.has(buildID)) continue;
+    if (buildID !== target && world.dismissed.has(buildID) && world.own('Deployment', buildID).length === 0)
+      continue;
     assert(world.polling().includes(buildID), `promise 1: build ${buildID} is needed and has no pods`);
     assert.equal(world.own('ConfigMap', buildID).length, 1, `promise 1: build ${buildID} has no config`);
     assertCopies(world, buildID);

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { HOUR } from '../../data/time.js';
 import { ModelController } from './controller.js';
-import { EMPTY } from './database.js';
+import { backupsOf, EMPTY } from './database.js';
 import { assertConverged, assertEveryIntentEnded, assertReplays } from './promises.js';
 import type { Simulation, Step } from './steps.js';
 import * as user from './user.js';
-import { IDENTITY, World } from './world.js';
+import { buildOf, COPY_KINDS, IDENTITY, type Outage, World } from './world.js';
 
 const MAX_ROUNDS = 60;
 
@@ -63,7 +63,7 @@ function runOut(simulation: Simulation): void {
 
 function heal(simulation: Simulation): void {
   const { world, controller } = simulation;
-  world.temporalIsDown = false;
+  world.outage = 'none';
   if (!['', IDENTITY].includes(world.temporal.manager)) world.temporal.setManager('');
   controller.catchUp();
   runOut(simulation);
@@ -72,8 +72,34 @@ function heal(simulation: Simulation): void {
   runOut(simulation);
 }
 
+/** How each run ends: the database is emptied or goes back by so many appends, and Temporal may be out just then. */
+export interface Loss {
+  appends: number | 'all';
+  outage: Outage;
+}
+
+function assertOutlives(simulation: Simulation, { appends, outage }: Loss): void {
+  const { world, controller } = simulation;
+  const objects = () =>
+    ['Deployment', ...COPY_KINDS]
+      .flatMap((kind) => world.own(kind))
+      .filter((object) => !(world.hasLostHistory && world.damaged.has(buildOf(object))))
+      .map(({ metadata, spec, data }) => ({ name: metadata.name, uid: metadata.uid, spec, data }));
+  const [before, written] = [objects(), world.writes.length];
+  const backups = backupsOf(world.database);
+  world.database = appends === 'all' ? EMPTY : (backups[appends % backups.length] ?? EMPTY);
+  world.outage = outage;
+  controller.restart();
+  simulation.settle();
+  assert.deepEqual(objects(), before, 'promise 4: a stale database changes the cluster');
+  heal(simulation);
+  assert.deepEqual(objects(), before, 'promise 4: a stale database changes the cluster');
+  const effects = world.writes.slice(written).filter((type) => type !== 'apply');
+  assert.deepEqual(effects, [], 'promise 4: a stale database has effects');
+}
+
 /** Plays the steps, lets every fault end, and throws if a promise is broken. Gives the writes that were made. */
-export function simulate(beginning: Beginning, steps: readonly Step[]): string[] {
+export function simulate(beginning: Beginning, steps: readonly Step[], loss: Loss): string[] {
   const simulation = simulationOf(BEGINNINGS[beginning].fork());
   const { world, controller } = simulation;
   for (const step of steps) step.run(simulation);
@@ -94,10 +120,7 @@ export function simulate(beginning: Beginning, steps: readonly Step[]): string[]
     'promise 5: it writes at rest',
   );
 
-  world.database = EMPTY;
-  controller.restart();
-  runOut(simulation);
-  const effects = world.writes.slice(written).filter((type) => type !== 'apply');
-  assert.deepEqual(effects, [], 'promise 4: an empty database has effects');
+  assertOutlives(simulation, loss);
+
   return world.writes;
 }

@@ -3,7 +3,7 @@ import type { VersionStatus } from '#contracts';
 import { ACTOR_FAULTS, type ModelController, OBSERVER_FAULTS } from './controller.js';
 import { EMPTY } from './database.js';
 import * as user from './user.js';
-import { COPY_KINDS, type World } from './world.js';
+import { COPY_KINDS, OUTAGES, type World } from './world.js';
 
 export interface Simulation {
   world: World;
@@ -106,7 +106,7 @@ export const STEP: fc.Arbitrary<Step> = fc.oneof(
     user.deleteByHand(world, kind, which),
   ),
   step(1, 'edit a budget', [index], ({ world }, which) => user.editBudget(world, which)),
-  step(1, 'delete the worker', [], ({ world }) => world.cluster.delete(world.worker)),
+  step(1, 'delete the worker', [], ({ world }) => user.deleteWorker(world)),
 
   step(4, 'pin work', [index], (simulation, which) =>
     giveWork(simulation, which, (buildID) => simulation.world.temporal.pinned.add(buildID)),
@@ -130,7 +130,7 @@ export const STEP: fc.Arbitrary<Step> = fc.oneof(
   step(2, 'hear Temporal late', [], ({ controller }) => (controller.hearsLate = true)),
   step(2, 'report drainage late', [], ({ world }) => (world.temporal.reportsLate = true)),
   step(1, 'catch up', [], ({ controller }) => controller.catchUp()),
-  step(1, 'Temporal is down', [fc.boolean()], ({ world }, down) => (world.temporalIsDown = down)),
+  step(1, 'outage of', [fc.constantFrom(...OUTAGES)], ({ world }, outage) => (world.outage = outage)),
   step(1, 'back up', [], ({ world }) => (world.backup = world.database)),
   step(1, 'restore the database', [], (simulation) => replaceDatabase(simulation, simulation.world.backup)),
   step(1, 'lose the database', [], (simulation) => replaceDatabase(simulation, EMPTY)),

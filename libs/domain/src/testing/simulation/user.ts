@@ -99,3 +99,8 @@ export function editBudget(world: World, index: number): void {
 export function servable(world: World): string[] {
   return [...world.temporal.versions.keys()].filter((buildID) => world.own('Deployment', buildID).length > 0);
 }
+
+export function deleteWorker(world: World): void {
+  for (const deployment of world.own('Deployment')) world.dismissed.add(buildOf(deployment));
+  world.cluster.delete(world.worker);
+}

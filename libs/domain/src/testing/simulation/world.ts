@@ -9,6 +9,10 @@ export const COPY_KINDS = ['ConfigMap', 'PodDisruptionBudget', 'HorizontalPodAut
 
 export const buildOf = (object: any): string => object.metadata.labels?.[Labels.buildID];
 
+/** `counts` is an outage of Temporal's visibility store alone. */
+export const OUTAGES = ['none', 'Temporal', 'counts'] as const;
+export type Outage = (typeof OUTAGES)[number];
+
 /** Everything outside the controller's process. */
 export class World {
   now = Date.UTC(2030, 0, 1);
@@ -16,11 +20,13 @@ export class World {
   readonly temporal = new ModelTemporal(() => this.now);
   database = EMPTY;
   backup = EMPTY;
-  temporalIsDown = false;
+  outage: Outage = 'none';
   /** Objects that are another's, as they were made. */
   readonly foreign: any[] = [];
   /** Builds of which a user has deleted a part. Only the log can bring that back. */
   readonly damaged = new Set<string>();
+  /** Builds of a worker that a user has deleted. Under another manager, their versions stay in Temporal. */
+  readonly dismissed = new Set<string>();
   hasLostHistory = false;
   /** The types of the writes that have landed. */
   readonly writes: string[] = [];
