@@ -1,7 +1,26 @@
 import { describe, expect, test } from 'vitest';
-import { afterRollout, BUDGET, DOWN, type Given, HPA } from '../testing/given.js';
+import { INITIAL_STATE } from '../state/state.js';
+import { afterRollout, BUDGET, DOWN, Given, HPA, scaledObject } from '../testing/given.js';
 
 const typesOf = ({ last }: Given) => last.events.map(({ type }) => type);
+
+function writeStatus(given: Given): void {
+  const { status, recordedEvents } = given.last.statuses.at(-1)!;
+  given.worker = { ...given.worker, status: { ...status, recordedEvents } };
+}
+
+function restore(given: Given, backup: Given['state']): void {
+  writeStatus(given);
+  given.state = backup;
+}
+
+function abandon(given: Given, buildID: string): void {
+  const [live] = given.of('Deployment', buildID);
+  const annotations = { ...live.metadata.annotations, 'slipway.dev/abandon': 'true' };
+  given.objects = given.objects.map((object) =>
+    object === live ? { ...live, metadata: { ...live.metadata, annotations } } : object,
+  );
+}
 
 /** The backup is from when A was Current. B has been promoted since, and A drains with an autoscaler and no budget. */
 function restored() {
@@ -12,9 +31,7 @@ function restored() {
   given.template('quiet', HPA, ['Draining']);
   given.temporal({ [a]: 'Draining', [b]: 'Current' });
   given.settle();
-  const { status, recordedEvents } = given.last.statuses.at(-1)!;
-  given.worker = { ...given.worker, status: { ...status, recordedEvents } };
-  given.state = backup;
+  restore(given, backup);
   return { given, a, b };
 }
 
@@ -54,16 +71,65 @@ describe('with a database that was restored', () => {
     );
   });
 
+  test.each(['restored', 'empty'])(
+    'a denial by Temporal takes no copy from the Current build: %s',
+    (kind) => {
+      const { given } = restored();
+      if (kind === 'empty') given.state = INITIAL_STATE;
+      given.described = null;
+      for (let pass = 0; pass < 3; pass++) {
+        expect(given.settle()).toEqual([]);
+        writeStatus(given);
+      }
+    },
+  );
+
+  test('pods are not moved from their pinned work because their build was once unregistered', () => {
+    const { given, b } = restored();
+    given.pinned[b] = 1;
+    given.connection = { hostPort: 'elsewhere:7233' };
+    expect(given.settle()).not.toContain(`apply Deployment ${b}`);
+  });
+
+  test('a build that was the target does not come back while the spec is invalid', () => {
+    const given = new Given();
+    const a = given.deploy('a');
+    const backup = given.state;
+    given.temporal({ [given.deploy('b')]: 'Current' });
+    given.settle();
+    expect(given.of('Deployment', a)).toEqual([]);
+    given.worker = { ...given.worker, spec: { ...given.worker.spec, rollout: { strategy: 'Sideways' } } };
+    restore(given, backup);
+    expect(given.settle()).toEqual([]);
+  });
+
+  test('while Temporal is down, a build that KEDA has stopped stays so', () => {
+    const { given, b } = restored();
+    given.template('keda', scaledObject(0), ['Current']);
+    given.settle();
+    const backup = given.state;
+    given.scale(b, 0);
+    given.template('quiet', HPA, ['Draining']);
+    given.settle();
+    restore(given, backup);
+    given.described = DOWN;
+    expect(given.settle()).toEqual([]);
+  });
+
+  test('while Temporal is down, the Current build cannot be abandoned', () => {
+    const { given, b } = restored();
+    given.described = DOWN;
+    given.worker = { ...given.worker, spec: { ...given.worker.spec, rollout: { strategy: 'Sideways' } } };
+    abandon(given, b);
+    expect(given.decide()).toMatchObject([{ operation: { type: 'adopt' }, buildID: b }]);
+  });
+
   test('an abandonment that it remembers does not take a Deployment that was made since', () => {
     const { given, a, b } = afterRollout();
     given.temporal({ [a]: 'Draining', [b]: 'Current' });
     given.settle();
-    const [live] = given.of('Deployment', a);
-    const annotations = { ...live.metadata.annotations, 'slipway.dev/abandon': 'true' };
     const { objects } = given;
-    given.objects = objects.map((object) =>
-      object === live ? { ...live, metadata: { ...live.metadata, annotations } } : object,
-    );
+    abandon(given, a);
     expect(given.decide()).toMatchObject([{ operation: { type: 'delete' }, buildID: a }]);
     given.objects = objects;
     expect(given.settle()).toEqual([]);

@@ -1,4 +1,4 @@
-import { type KubeObject, numberAt } from '#contracts';
+import { isTerminating, type KubeObject, numberAt } from '#contracts';
 import type { WorkerState } from '../state/state.js';
 import type { Observation } from './observation.js';
 import type { Pass } from './pass.js';
@@ -7,7 +7,7 @@ import type { Pass } from './pass.js';
 
 /** The objects whose statuses keep it. A companion may not write the worker's. */
 export function witnessesOf({ worker, templates, settings }: Observation): readonly KubeObject[] {
-  if (settings.mode === 'companion') return templates;
+  if (settings.mode === 'companion') return templates.filter((template) => !isTerminating(template));
   return worker ? [worker] : [];
 }
 
@@ -15,7 +15,7 @@ export function witnessedEvents(object: KubeObject): number {
   return numberAt(object, 'status', 'recordedEvents') ?? 0;
 }
 
-/** The length of the last gap would be taken for a status from before that gap, and hide the next. */
+/** `recordGap` ignores a length that equals `gapUpTo`, so one less stands in for that. */
 export function lengthToWitness({ version, gapUpTo }: WorkerState): number {
   return version === gapUpTo ? version - 1 : version;
 }

@@ -15,7 +15,7 @@ import { kubeTime } from '../data/time.js';
 import type { Pass } from '../decide/pass.js';
 import type { Standing } from '../decide/standalone.js';
 import { concernsCopy } from '../state/evolve-action.js';
-import { type Build, isRouted } from '../state/state.js';
+import { type Build, effectiveStatus, isRouted } from '../state/state.js';
 import { annotationOf, availableSince, podCount } from '../versions/live.js';
 import { isDeletable } from '../versions/target.js';
 import { type Statement, toConditions } from './conditions.js';
@@ -129,8 +129,8 @@ export function workerStatus(
 ): WorkerStatus {
   const { target, described } = standing;
   const { routing, builds } = pass.state;
-  // What the status said before the gap is newer than anything that the log knows.
-  if (CONNECTION_REASONS.includes(readiness.reason) && builds.some(({ stale }) => stale))
+  // Where the log has a gap and Temporal does not fill it, the status as it stands is the latest word.
+  if (!described && pass.reportedTarget() && builds.some((build) => effectiveStatus(build) === null))
     return statusWithProblem(worker, readiness, pass.now);
   const queues = readiness.reason === 'RolloutComplete' ? pollersOf(pass, target.buildID) : undefined;
   const deprecated = builds

@@ -26,7 +26,7 @@ function apply(state: WorkerState, event: DomainEvent): WorkerState {
       return { ...state, worker: null, target: null, routing: null, readiness: null, builds: [] };
     case 'HistoryGapDetected': {
       const builds = state.builds.map((build) => ({ ...build, stale: true }));
-      return { ...state, builds, gapUpTo: event.data.expectedEvents };
+      return { ...state, builds, target: null, gapUpTo: event.data.expectedEvents };
     }
     case 'ReadinessChanged':
       return { ...state, readiness: event.data };

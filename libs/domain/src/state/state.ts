@@ -85,7 +85,7 @@ export interface WorkerState {
   version: number;
   /** The latest time of occurrence among the events so far. */
   latestAt: number;
-  /** The length that the stream had before its last gap, as the worker's status told. */
+  /** The length that the stream had before its last gap, as a status in the cluster told. */
   gapUpTo: number;
   /** Absent before the worker is created and after it is gone. */
   worker: (WorkerFacts & { cause: Cause; deletion: 'running' | 'orphaning' | 'released' | null }) | null;

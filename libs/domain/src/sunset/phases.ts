@@ -1,4 +1,4 @@
-import { Annotations } from '#contracts';
+import { Annotations, stringAt } from '#contracts';
 import { lastWriter } from '../data/managed-fields.js';
 import { forgetBuild } from '../decide/facts.js';
 import type { Pass } from '../decide/pass.js';
@@ -9,7 +9,10 @@ import { confirmIdle } from './idle.js';
 import { COMPANION_LEAD, scaleDownAt } from './schedule.js';
 
 /** The worker routes to it or asks for it, so it is no old build. */
-function isInUse({ state }: Pass, { buildID, status }: Build): boolean {
+function isInUse({ state, seen }: Pass, build: Build): boolean {
+  const { buildID, status } = build;
+  const reportedCurrent = stringAt(seen.worker, 'status', 'currentVersion', 'buildID');
+  if (effectiveStatus(build) === null && buildID === reportedCurrent) return true;
   const routed = state.routing
     ? [state.routing.current, state.routing.ramping].includes(buildID)
     : isRouted(status);

@@ -2,7 +2,7 @@ import { ConnectionSpec, describeErrors, fieldErrors, type Link, type WorkerProb
 import { same } from '../data/digest.js';
 import type { Answer } from '../decide/observation.js';
 import type { Pass } from '../decide/pass.js';
-import type { Build } from '../state/state.js';
+import { type Build, effectiveStatus } from '../state/state.js';
 import type { WorkerBasics } from './worker.js';
 
 /** The link that the worker's spec asks for. */
@@ -63,10 +63,11 @@ function relocate(pass: Pass, build: Build, from: Link, to: Link): Move {
 /** The link that a build's pods should use, now that the worker asks for `home`. */
 export function follow(pass: Pass, build: Build, own: Link, home: Link): Move {
   const isTarget = build.buildID === pass.state.target;
+  const status = effectiveStatus(build);
   // The same Connection with other credentials: the old ones may be about to stop working.
   const rekeyed = same(own.ref, home.ref) && placeOf(own) === placeOf(home);
-  if (same(own, home) || !(isTarget || build.status === 'Current' || rekeyed)) return { link: own };
-  if (isTarget && build.status === 'NotRegistered') return { link: home };
+  if (same(own, home) || !(isTarget || status === 'Current' || rekeyed)) return { link: own };
+  if (isTarget && status === 'NotRegistered') return { link: home };
   // Pods that work are not moved to a connection that does not.
   if (pass.seen.ask({ about: 'deployment', link: home }, 'idle').problem) return { link: own };
   if (isSameServer(pass, build, own, home)) return { link: home };

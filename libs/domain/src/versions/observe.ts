@@ -13,7 +13,8 @@ import { forgetBuild } from '../decide/facts.js';
 import type { Answer, Freshness } from '../decide/observation.js';
 import { type Pass, TEMPORAL } from '../decide/pass.js';
 import { type Build, effectiveStatus, hasWork } from '../state/state.js';
-import { isNeeded } from './deployments.js';
+import { confirmIdle } from '../sunset/idle.js';
+
 import { availableSince } from './live.js';
 import { countPinned, recordPinned } from './pinned.js';
 import { isConsistent, routedStatus, transitionsTo, unroutedStatus } from './status.js';
@@ -81,11 +82,8 @@ function recordStatus(
   }
 }
 
-/** Temporal has answered for a stale build. One with neither work nor a Deployment ended during the gap. */
-function confirm(pass: Pass, buildID: string): void {
+function recordConfirmed(pass: Pass, buildID: string): void {
   if (pass.build(buildID)?.stale) pass.emit('BuildConfirmed', {}, { buildID, actor: TEMPORAL });
-  const build = pass.build(buildID);
-  if (build && !pass.deployment(buildID) && !isNeeded(pass, build)) forgetBuild(pass, buildID);
 }
 
 function recordSightings(
@@ -100,11 +98,15 @@ function recordSightings(
   const counts = countPinned(pass, link, idle);
   for (const sighting of sightings) {
     const { build } = sighting;
+    const { buildID } = build;
     // A build whose past is not known may have been kept for pinned workflows all along.
     if (effectiveStatus(build) === null && !counts && idle.includes(build)) continue;
+    const endedInGap = build.stale && !pass.deployment(buildID) && counts?.get(buildID) === 0;
+    if (endedInGap && !confirmIdle(pass, buildID)) continue;
     recordStatus(pass, described, sighting);
-    recordPinned(pass, build.buildID, counts?.get(build.buildID));
-    if (build.stale) confirm(pass, build.buildID);
+    recordPinned(pass, buildID, counts?.get(buildID));
+    if (endedInGap) forgetBuild(pass, buildID);
+    else recordConfirmed(pass, buildID);
   }
 }
 
@@ -118,12 +120,12 @@ function isReportedUnregistered({ seen }: Pass, buildID: string): boolean {
 
 /** Without a deployment in Temporal, statuses stay as last known. Only a build that never polled is as expected. */
 function observeAbsence(pass: Pass, link: Link, builds: Build[]): void {
-  for (const { buildID, status, stale } of builds) {
+  for (const { buildID, status } of builds) {
     const neverPolled = isReportedUnregistered(pass, buildID);
     if (status === null && neverPolled) {
       pass.emit('VersionStatusChanged', { from: null, to: 'NotRegistered' }, { buildID });
-    } else if (stale && status === 'NotRegistered' && (neverPolled || !pass.deployment(buildID))) {
-      confirm(pass, buildID);
+    } else if (status === 'NotRegistered' && (neverPolled || !pass.deployment(buildID))) {
+      recordConfirmed(pass, buildID);
     }
     if (pass.build(buildID)?.status !== 'NotRegistered') pass.doubted.add(buildID);
     else if (buildID !== pass.state.target)

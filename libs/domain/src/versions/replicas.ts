@@ -38,6 +38,7 @@ export function requiredReplicas(sizing: Sizing, live: number): Size | undefined
   }
   if (live > 0 || (fixed ?? sizing.replicas) === 0) return undefined;
   // KEDA wakes a build when work queues up for it, and none does for a target that has yet to be promoted.
-  if (autoscaler === 'scales-to-zero' && !(isTarget && status !== 'Current')) return undefined;
+  const awaitsPromotion = isTarget && status !== null && status !== 'Current';
+  if (autoscaler === 'scales-to-zero' && !awaitsPromotion) return undefined;
   return { replicas: fixed ?? 1, why: 'it is needed and has no pods' };
 }

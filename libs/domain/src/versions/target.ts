@@ -125,7 +125,8 @@ function unsettledConfig(pass: Pass, worker: Worker, build: Build): WorkerProble
   const changes = pass.state.templates
     .filter(({ name }) => references.includes(name))
     .map(({ cause }) => cause.at);
-  if (!hasWork(build.status) || pass.reached(Math.max(0, ...changes) + CONFIG_SETTLES)) return undefined;
+  const mayHaveWork = build.stale || hasWork(build.status);
+  if (!mayHaveWork || pass.reached(Math.max(0, ...changes) + CONFIG_SETTLES)) return undefined;
   const message = `Build ${build.buildID} takes new values after 10 s, unless its Build ID changes with them.`;
   return { reason: 'WaitingForConfig', message };
 }
