@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 const conditions = ['slipway-source', 'node'];
-const realServers = { testTimeout: 240_000, hookTimeout: 240_000 };
+const realServers = { testTimeout: 420_000, hookTimeout: 420_000 };
 const sharedStack = { ...realServers, globalSetup: 'test/support/global-setup.ts' };
 
 // Each project has a turn of its own, so that they do not compete for the cores.

@@ -9,7 +9,7 @@ await s.kube.apply(connection(s.temporalAddress));
 
 const through = (name: string) => ({ options: { connectionRef: { name } } });
 const untilGone = (kind: string, name: string) =>
-  eventually(async () => (await s.kube.find(kind, name)) === undefined, { timeoutMs: 90_000 });
+  eventually(async () => (await s.kube.find(kind, name)) === undefined);
 
 test.concurrent.each(['background', 'foreground'])(
   'a worker and its Connection, deleted together in the %s, both go',

@@ -75,10 +75,7 @@ test('a fight with another controller backs off and is reported', async () => {
   const { name } = (await orders.one('PodDisruptionBudget', v1)).metadata;
   const stop = new AbortController();
   const rival = (async () => {
-    for await (const { object } of s.kube.watch<any>('PodDisruptionBudget', {
-      signal: stop.signal,
-      query: { resourceVersion: '0' },
-    })) {
+    for await (const { object } of s.kube.watch<any>('PodDisruptionBudget', { signal: stop.signal })) {
       if (object.spec.maxUnavailable !== 7)
         await s.kube.mergePatch('PodDisruptionBudget', name, { spec: { maxUnavailable: 7 } }, as('rival'));
     }

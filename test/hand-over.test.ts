@@ -37,7 +37,6 @@ test.concurrent(
     const watching = (async () => {
       for await (const { type, object } of s.kube.watch('PodDisruptionBudget', {
         query: {
-          resourceVersion: '0',
           labelSelector: `temporal.io/build-id=${v1},temporal.io/deployment-name=orders`,
         },
       })) {

@@ -47,9 +47,7 @@ const podOf = async (app: string) =>
   (await s.kube.list<any>('Pod', { query: { labelSelector: `app=${app}` } }))[0];
 
 const ready = (name: string) =>
-  eventually(async () => (await s.kube.get<any>('Deployment', name)).status.readyReplicas === 1, {
-    timeoutMs: 90_000,
-  });
+  eventually(async () => (await s.kube.get<any>('Deployment', name)).status.readyReplicas === 1);
 
 const promote = (deploymentName: string, buildId = 'v1') =>
   eventually(() =>

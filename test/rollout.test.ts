@@ -49,7 +49,7 @@ test.concurrent(
       status: 'Ramping',
       rampPercentage: 25,
     });
-    await eventually(async () => (await worker.statusOf(v2)) === 'Current', { timeoutMs: 90_000 });
+    await eventually(async () => (await worker.statusOf(v2)) === 'Current');
     const at = async (to: string) =>
       (await worker.events('VersionStatusChanged')).find((e) => e.build_id === v2 && e.data.to === to)
         .occurred_at;

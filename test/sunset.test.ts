@@ -9,7 +9,6 @@ import {
   hpa,
   MAX_VERSIONS,
   scenario,
-  SUNSET_MS,
   workerIn,
 } from './support/index.js';
 
@@ -28,7 +27,6 @@ const scale = (deployment: any, replicas: number) =>
 const gone = (worker: any, buildID: string) =>
   eventually(async () => expect(await worker.statusOf(buildID)).toBeUndefined(), {
     what: buildID,
-    timeoutMs: SUNSET_MS,
   });
 
 test.concurrent(
@@ -71,7 +69,7 @@ test.concurrent(
       proxy.calls.filter(
         ({ method, message }) => method === 'DeleteWorkerDeploymentVersion' && message.includes('/stuck'),
       );
-    await eventually(() => tries().length >= 2, { timeoutMs: 90_000 });
+    await eventually(() => tries().length >= 2);
     expect(tries()[1]!.at - tries()[0]!.at).toBeGreaterThanOrEqual(10_000);
     expect((await worker.get()).status.deprecatedVersions).toMatchObject([
       { buildID: v1, message: expect.stringContaining('never') },

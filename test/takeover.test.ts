@@ -101,7 +101,7 @@ test("the ramp goes on under Slipway's own identity", async () => {
   await orders.apply('v3', {
     rollout: { strategy: 'Progressive', steps: [{ rampPercentage: 50, pauseDuration: '30s' }] },
   });
-  await eventually(async () => expect(await orders.statusOf(v3)).toBe('Current'), { timeoutMs: 60_000 });
+  await eventually(async () => expect(await orders.statusOf(v3)).toBe('Current'));
   expect((await orders.describe()).managerIdentity).toMatch(/^slipway\//);
   expect(await orders.audit({ action: 'route', outcome: 'succeeded' })).toMatchObject([{ build_id: v3 }]);
 });

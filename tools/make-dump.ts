@@ -43,7 +43,7 @@ async function rollOut({ kube, databaseUrl, temporalAddress }: local.Stack): Pro
   const recorded = (condition: string): Promise<unknown> =>
     local.eventually(
       async () => (await local.sql(databaseUrl, `SELECT FROM events WHERE ${condition}`)).length > 0,
-      { what: condition, timeoutMs: 180_000 },
+      { what: condition },
     );
   await kube.applyYaml(manifests(temporalAddress, 'v1'));
   await recorded(`data->>'to' = 'Current'`);

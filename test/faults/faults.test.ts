@@ -66,7 +66,7 @@ function survives(fault: FaultCase) {
     withRun(fault, async (run) => {
       await fault.play(run, annotate);
       const expected = await referenceState();
-      await until('the end state', async () => expect(await endState(run)).toEqual(expected), 60_000);
+      await until('the end state', async () => expect(await endState(run)).toEqual(expected));
       expect(run.traps.unsprung()).toEqual([]);
       expect(await check(run)).toEqual({});
     });

@@ -7,9 +7,6 @@ import type { Scenario } from './scenario.js';
 /** Flags under which a controller notices within a second what would otherwise take a resync. */
 export const BRISK = ['--temporal-resync-interval', '500ms'];
 
-/** Temporal refuses the first delete of a version, for its last poll, and the retries come after 10, 30 and 70 seconds. */
-export const SUNSET_MS = 180_000;
-
 export function conditionOf(object: any, type = 'Ready'): any {
   const found = object?.status?.conditions?.find((condition: any) => condition.type === type);
   return found?.observedGeneration === object?.metadata.generation ? found : undefined;
@@ -107,9 +104,7 @@ export function workerIn(s: Scenario, name: string, defaults: Deploy = {}) {
         return found[0];
       }),
     none: (kind: string, buildID?: string) =>
-      eventually(async () => expect(await worker.objects(kind, buildID)).toEqual([]), {
-        timeoutMs: SUNSET_MS,
-      }),
+      eventually(async () => expect(await worker.objects(kind, buildID)).toEqual([])),
 
     /** Starts a workflow that stays pinned to the current build, or by override to `buildID`, until `finish`. */
     async park(buildID?: string) {

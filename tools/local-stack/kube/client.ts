@@ -117,7 +117,9 @@ export class KubeClient {
     kind: string,
     { signal, ...scope }: Scope & { signal?: AbortSignal } = {},
   ): AsyncGenerator<WatchEvent<T>> {
-    const path = await this.path(kind, undefined, { ...scope, query: { ...scope.query, watch: 'true' } });
+    // Without a version, the server waits for its cache to reach etcd's, and answers 504 if that takes 3 s.
+    const query = { resourceVersion: '0', ...scope.query, watch: 'true' };
+    const path = await this.path(kind, undefined, { ...scope, query });
     const response = await this.transport.open('GET', path, { signal });
     try {
       if (response.statusCode !== 200)

@@ -10,12 +10,18 @@ export interface EventuallyOptions {
 }
 
 /**
+ * A busy Temporal can leave a routing write unanswered for a minute. It also refuses the first delete of a version,
+ * for its last poll, and the retries come after 10, 30 and 70 seconds.
+ */
+const PATIENCE_MS = 180_000;
+
+/**
  * Retries `check` until it neither throws nor returns `false`, and gives its result.
  * `undefined` counts as success, so that a block of assertions is a valid check.
  */
 export async function eventually<T>(
   check: () => T | Promise<T>,
-  { what, timeoutMs = 60_000, intervalMs = 100, signal }: EventuallyOptions = {},
+  { what, timeoutMs = PATIENCE_MS, intervalMs = 100, signal }: EventuallyOptions = {},
 ): Promise<Exclude<T, false>> {
   // Made before the first await, so that its stack shows the caller.
   const failure = new Error();
