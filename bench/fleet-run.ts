@@ -162,7 +162,6 @@ export class FleetRun {
     );
     // Long enough to have looked at every worker again.
     await sleep(10_000 + 20 * this.members.length);
-
     result('Restart with nothing to do', `ready in ${seconds(took)}, ${await activity()}`);
   }
 }

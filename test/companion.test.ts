@@ -89,7 +89,12 @@ describe('with statuses from Temporal', () => {
     await controller.stop();
     controller = await charts.startController(BRISK, { databaseUrl });
     const gaps = () => sql(databaseUrl, `SELECT FROM events WHERE type = 'HistoryGapDetected'`);
-    await eventually(async () => expect(await gaps()).toHaveLength(1));
+    await eventually(async () => {
+      const outcomes = await sql<any>(databaseUrl, 'SELECT DISTINCT outcome FROM audit');
+      expect(outcomes).toContainEqual({ outcome: 'succeeded' });
+      expect(outcomes).not.toContainEqual({ outcome: 'pending' });
+    });
+    expect(await gaps()).toHaveLength(1);
     await controller.stop();
     await orders.one('PodDisruptionBudget', v2, { metadata: { uid } });
     controller = await charts.startController(BRISK);

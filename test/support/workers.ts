@@ -109,7 +109,7 @@ export function workerIn(s: Scenario, name: string, defaults: Deploy = {}) {
     /** Starts a workflow that stays pinned to the current build, or by override to `buildID`, until `finish`. */
     async park(buildID?: string) {
       const buildId = buildID ?? (await worker.describe()).routingConfig.currentDeploymentVersion.buildId;
-      const workflowId = randomUUID();
+      let workflowId = randomUUID();
       // Routing reaches a task queue some time after it is set, and until then a workflow goes to the build before.
       return eventually(async () => {
         const handle = await s.temporal.workflow.start('park', {
@@ -124,6 +124,7 @@ export function workerIn(s: Scenario, name: string, defaults: Deploy = {}) {
         if (buildID || versioningInfo?.deploymentVersion?.buildId === buildId)
           return { workflowId, finish: () => handle.terminate() };
         await handle.terminate();
+        workflowId = randomUUID();
         return false;
       });
     },

@@ -62,7 +62,7 @@ async function expectAdoption(run: Run, since: number): Promise<void> {
   });
   expect(await orders.events('HistoryGapDetected')).toHaveLength(1);
   const writes = (await s.apiWrites()).filter(
-    ({ at, resource }) => Date.parse(at) > since && resource !== 'events',
+    ({ receivedAt, resource }) => Date.parse(receivedAt) > since && resource !== 'events',
   );
   expect(writes.filter(({ verb, status }) => verb === 'delete' || status === 201)).toEqual([]);
   expect(temporal.calls.filter(({ at, method }) => at > since && /^(Set|Delete|Start)/.test(method))).toEqual(

@@ -4,6 +4,15 @@ import { afterRollout, BUDGET, DOWN, Given, HPA, scaledObject } from '../testing
 
 const typesOf = ({ last }: Given) => last.events.map(({ type }) => type);
 
+const pods = (tag: string, container = {}) => ({
+  spec: { containers: [{ name: 'worker', image: `worker:${tag}`, ...container }] },
+});
+
+/** Unlike `deploy`, this keeps the status and decides nothing. */
+function edit(given: Given, spec: object): void {
+  given.worker = { ...given.worker, spec: { ...given.worker.spec, ...spec } };
+}
+
 function writeStatus(given: Given): void {
   const { status, recordedEvents } = given.last.statuses.at(-1)!;
   given.worker = { ...given.worker, status: { ...status, recordedEvents } };
@@ -98,9 +107,34 @@ describe('with a database that was restored', () => {
     given.temporal({ [given.deploy('b')]: 'Current' });
     given.settle();
     expect(given.of('Deployment', a)).toEqual([]);
-    given.worker = { ...given.worker, spec: { ...given.worker.spec, rollout: { strategy: 'Sideways' } } };
+    edit(given, { rollout: { strategy: 'Sideways' } });
     restore(given, backup);
     expect(given.settle()).toEqual([]);
+  });
+
+  test('a rollback that waits for its promotion keeps its size while the target cannot be computed', () => {
+    const spec = { replicas: 3, drainingDeployment: { replicas: 1 } };
+    const { given, a, b } = afterRollout(spec);
+    given.temporal({ [a]: 'Draining', [b]: 'Current' });
+    given.settle();
+    const backup = given.state;
+    given.deploy('a', spec);
+    expect(given.of('Deployment', a)).toMatchObject([{ spec: { replicas: 3 } }]);
+    restore(given, backup);
+    edit(given, { template: pods('a', { envFrom: [{ configMapRef: { name: 'wrt:absent' } }] }) });
+    expect(given.settle()).toEqual([]);
+  });
+
+  test('while Temporal is down, the status keeps its Current build and follows the target', () => {
+    const { given, b } = restored();
+    given.worker = { ...given.worker, status: { ...given.worker.status, targetVersion: undefined } };
+    given.described = DOWN;
+    edit(given, { template: pods('c') });
+    given.settle();
+    expect(given.last.statuses.at(-1)?.status).toMatchObject({
+      currentVersion: { buildID: b },
+      targetVersion: { buildID: expect.stringMatching(/^c-/) },
+    });
   });
 
   test('while Temporal is down, a build that KEDA has stopped stays so', () => {
@@ -119,7 +153,7 @@ describe('with a database that was restored', () => {
   test('while Temporal is down, the Current build cannot be abandoned', () => {
     const { given, b } = restored();
     given.described = DOWN;
-    given.worker = { ...given.worker, spec: { ...given.worker.spec, rollout: { strategy: 'Sideways' } } };
+    edit(given, { rollout: { strategy: 'Sideways' } });
     abandon(given, b);
     expect(given.decide()).toMatchObject([{ operation: { type: 'adopt' }, buildID: b }]);
   });

@@ -7,6 +7,8 @@ import {
   type Intent,
   type JsonObject,
   type KubeObject,
+  objectAt,
+  objectsAt,
   stringAt,
 } from '#contracts';
 import { digestOf } from '../data/digest.js';
@@ -112,6 +114,13 @@ export class Pass {
   /** The target that the worker's own status names, whichever controller wrote it. */
   reportedTarget(): string | undefined {
     return stringAt(this.seen.worker, 'status', 'targetVersion', 'buildID');
+  }
+
+  /** Every version that the worker's own status names. */
+  reportedVersions(): JsonObject[] {
+    const status = objectAt(this.seen.worker, 'status');
+    const named = [objectAt(status, 'targetVersion'), objectAt(status, 'currentVersion')];
+    return [...named.filter((version) => version !== undefined), ...objectsAt(status, 'deprecatedVersions')];
   }
 
   identify(buildID: string): BuildIdentity {

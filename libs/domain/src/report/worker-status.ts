@@ -4,6 +4,7 @@ import {
   objectAt,
   type QueuePollers,
   refOf,
+  stringAt,
   valueAt,
   type VersionReport,
   WorkerConnectionRef,
@@ -121,6 +122,11 @@ function targetOf(
   };
 }
 
+function isUnknown(pass: Pass, buildID: string | undefined): boolean {
+  const build = pass.build(buildID);
+  return build !== undefined && effectiveStatus(build) === null;
+}
+
 export function workerStatus(
   pass: Pass,
   worker: KubeObject,
@@ -130,8 +136,10 @@ export function workerStatus(
   const { target, described } = standing;
   const { routing, builds } = pass.state;
   // Where the log has a gap and Temporal does not fill it, the status as it stands is the latest word.
-  if (!described && pass.reportedTarget() && builds.some((build) => effectiveStatus(build) === null))
-    return statusWithProblem(worker, readiness, pass.now);
+  if (!described && pass.reportedVersions().some(({ buildID }) => isUnknown(pass, stringAt(buildID)))) {
+    const targetVersion = isUnknown(pass, target.buildID) ? undefined : targetOf(pass, standing, undefined);
+    return { ...statusWithProblem(worker, readiness, pass.now), ...(targetVersion && { targetVersion }) };
+  }
   const queues = readiness.reason === 'RolloutComplete' ? pollersOf(pass, target.buildID) : undefined;
   const deprecated = builds
     .filter(

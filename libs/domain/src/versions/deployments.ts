@@ -101,9 +101,9 @@ function wantReplicas(pass: Pass, build: Build, live: KubeObject, tending: Tendi
   const { buildID } = build;
   const size = requiredReplicas(sizingOf(pass, build, tending), replicasOf(live));
   if (!size || (!tending.worker && asksForNoPods(tending.owner))) return;
-  // In doubt a build may have become Current since, and then it must not shrink to a Draining build's size.
+  // In doubt a build may be Current or the target, and then it must not shrink to a Draining build's size.
   const shrinksAsDraining = size.replicas < replicasOf(live) && effectiveStatus(build) === 'Draining';
-  if (shrinksAsDraining && pass.doubted.has(buildID)) return;
+  if (shrinksAsDraining && (pass.doubted.has(buildID) || pass.state.target === null)) return;
   const reason = `Build ${buildID} is scaled to ${size.replicas}: ${size.why}.`;
   pass.want({
     ...scaling(live, size.replicas),

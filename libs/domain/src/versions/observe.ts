@@ -2,8 +2,6 @@ import {
   type Actor,
   type DeploymentDescription,
   type Link,
-  objectAt,
-  objectsAt,
   type VersionStatus,
   type VersionSummary,
 } from '#contracts';
@@ -110,12 +108,10 @@ function recordSightings(
   }
 }
 
-function isReportedUnregistered({ seen }: Pass, buildID: string): boolean {
-  const reported = [
-    objectAt(seen.worker, 'status', 'targetVersion'),
-    ...objectsAt(seen.worker, 'status', 'deprecatedVersions'),
-  ];
-  return reported.some((version) => version?.buildID === buildID && version.status === 'NotRegistered');
+function isReportedUnregistered(pass: Pass, buildID: string): boolean {
+  return pass
+    .reportedVersions()
+    .some((version) => version.buildID === buildID && version.status === 'NotRegistered');
 }
 
 /** Without a deployment in Temporal, statuses stay as last known. Only a build that never polled is as expected. */
