@@ -36,9 +36,7 @@ test.concurrent(
     const seen: string[][] = [];
     const watching = (async () => {
       for await (const { type, object } of s.kube.watch('PodDisruptionBudget', {
-        query: {
-          labelSelector: `temporal.io/build-id=${v1},temporal.io/deployment-name=orders`,
-        },
+        query: { labelSelector: `temporal.io/build-id=${v1},temporal.io/deployment-name=orders` },
       })) {
         if (type === 'DELETED') present.delete(object.metadata.name!);
         else present.add(object.metadata.name!);

@@ -25,9 +25,7 @@ const AT_ONCE = { spec: { sunset: { scaledownDelay: '0s', deleteDelay: '0s' } } 
 const scale = (deployment: any, replicas: number) =>
   s.kube.mergePatch('Deployment', deployment.metadata.name, { spec: { replicas } }, { subresource: 'scale' });
 const gone = (worker: any, buildID: string) =>
-  eventually(async () => expect(await worker.statusOf(buildID)).toBeUndefined(), {
-    what: buildID,
-  });
+  eventually(async () => expect(await worker.statusOf(buildID)).toBeUndefined(), { what: buildID });
 
 test.concurrent(
   'a Drained build goes to 0, and then loses version, Deployment and copies, in that order',

@@ -19,7 +19,6 @@ interface Settings {
 const example = (name: string): Promise<string> =>
   readFile(new URL(`../../examples/${name}.yaml`, import.meta.url), 'utf8');
 
-/** A real SDK worker takes a few seconds to bundle its workflows, and longer on a busy machine. */
 const patiently = <T>(what: string, check: () => Promise<T>): Promise<T> => eventually(check, { what });
 
 /** Each step does something, waits until it sees the result, and says what it saw. */

@@ -122,7 +122,6 @@ const restored: FaultCase = {
           expect(worker.status.currentVersion.buildID).toBe(builds[2]);
         });
         run.healTemporal();
-
         await expectAdoption(run, since);
         await act();
       },

@@ -62,7 +62,6 @@ export function tendCopies(pass: Pass, input: CopyInput): CopyPlan {
   const desired = builds.flatMap((build): DesiredCopy[] => {
     const { recipe } = build;
     if (!worker || !recipe || mayHaveEnded(pass, build)) return [];
-
     const placed = placements
       .filter(({ buildID, verdict }) => buildID === build.buildID && verdict === 'apply')
       .map((placement) =>

@@ -121,7 +121,6 @@ export function findBuild(state: WorkerState, buildID: string | null | undefined
 /** The status by which a build is placed and scaled, if it is known. */
 export function effectiveStatus(build: Build): VersionStatus | null {
   if (build.stale) return null;
-
   return build.pinned ? 'Draining' : build.status;
 }
 

@@ -12,7 +12,6 @@ import type { Answer, Freshness } from '../decide/observation.js';
 import { type Pass, TEMPORAL } from '../decide/pass.js';
 import { type Build, effectiveStatus, hasWork } from '../state/state.js';
 import { confirmIdle } from '../sunset/idle.js';
-
 import { availableSince } from './live.js';
 import { countPinned, recordPinned } from './pinned.js';
 import { isConsistent, routedStatus, transitionsTo, unroutedStatus } from './status.js';

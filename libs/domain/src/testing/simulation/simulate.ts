@@ -121,6 +121,5 @@ export function simulate(beginning: Beginning, steps: readonly Step[], loss: Los
   );
 
   assertOutlives(simulation, loss);
-
   return world.writes;
 }
