@@ -13,7 +13,7 @@ export * from './data/yaml-tokens.js';
 export * from './decide/companion.js';
 export * from './decide/conclude.js';
 export * from './decide/decide.js';
-export { witnessedEvents } from './decide/gap.js';
+export { overstatesHistory } from './decide/gap.js';
 export * from './decide/install.js';
 export * from './decide/observation.js';
 export * from './decide/retry.js';

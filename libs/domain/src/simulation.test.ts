@@ -9,7 +9,7 @@ const maxLength = Number(process.env.SLIPWAY_SIMULATION_STEPS || 12);
 const numRuns = Number(process.env.SLIPWAY_SIMULATION_RUNS || 2000);
 
 const LOSS = fc.record(
-  { appends: fc.option(fc.nat(60), { nil: 'all' as const, freq: 3 }), outage: fc.constantFrom(...OUTAGES) },
+  { appends: fc.nat(60), outage: fc.constantFrom(...OUTAGES) },
   { noNullPrototype: true },
 );
 

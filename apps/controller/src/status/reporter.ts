@@ -5,9 +5,9 @@ import {
   digestOf,
   kubeTime,
   type Notice,
+  overstatesHistory,
   type StatusReport,
   type Upkeep,
-  witnessedEvents,
 } from '#domain';
 import { hasStatus, type KubeClient, type Location, type ObjectCache } from '#kube';
 import { FaultLog, type Logger } from '#platform';
@@ -82,8 +82,7 @@ export class Reporter {
     const live = statusDigest(objectAt(object, 'status'));
     const last = this.written.get(uid);
     const isSame = sent === live || (last?.sent === sent && last.stored === live);
-    // Left from before a gap, a greater length would hide the next one.
-    if (isSame && witnessedEvents(object) <= (recordedEvents ?? Infinity)) return;
+    if (isSame && !overstatesHistory(object, recordedEvents)) return;
     const { cache, location } = this.locate(object);
     this.written.set(uid, { sent, stored: sent });
     try {

@@ -11,8 +11,13 @@ export function witnessesOf({ worker, templates, settings }: Observation): reado
   return worker ? [worker] : [];
 }
 
-export function witnessedEvents(object: KubeObject): number {
+function witnessedEvents(object: KubeObject): number {
   return numberAt(object, 'status', 'recordedEvents') ?? 0;
+}
+
+/** A length that is left from before a gap would hide the next one, so it is a reason to write the status. */
+export function overstatesHistory(object: KubeObject, recordedEvents = Infinity): boolean {
+  return witnessedEvents(object) > recordedEvents;
 }
 
 /** `recordGap` ignores a length that equals `gapUpTo`, so one less stands in for that. */

@@ -4,7 +4,7 @@ import { DEFAULT_ALLOWED_KINDS, without } from '#contracts';
 import { same } from '../../data/digest.js';
 import { conclude, type Outcome } from '../../decide/conclude.js';
 import { type Decision, decide } from '../../decide/decide.js';
-import { witnessedEvents } from '../../decide/gap.js';
+import { overstatesHistory } from '../../decide/gap.js';
 import type { Freshness, Observation, Question, Settings } from '../../decide/observation.js';
 import type { Upkeep } from '../../report/upkeep.js';
 import { failed, perform } from './actor.js';
@@ -79,7 +79,7 @@ export class ModelController {
       const live = world.cluster.get(object.kind, object.metadata.name);
       if (live?.metadata.uid !== object.metadata.uid) continue;
       const isSame = same(without(status, 'recordedEvents'), without(live.status ?? {}, 'recordedEvents'));
-      if (isSame && witnessedEvents(live) <= (recordedEvents ?? Infinity)) continue;
+      if (isSame && !overstatesHistory(live, recordedEvents)) continue;
       world.cluster.patch(live, {
         status: JSON.parse(JSON.stringify({ ...status, recordedEvents })),
       });

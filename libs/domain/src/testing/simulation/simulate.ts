@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { HOUR } from '../../data/time.js';
 import { ModelController } from './controller.js';
-import { backupsOf, EMPTY } from './database.js';
+import { backupsOf, type Database, EMPTY } from './database.js';
 import { assertConverged, assertEveryIntentEnded, assertReplays } from './promises.js';
 import type { Simulation, Step } from './steps.js';
 import * as user from './user.js';
@@ -72,13 +72,13 @@ function heal(simulation: Simulation): void {
   runOut(simulation);
 }
 
-/** How each run ends: the database is emptied or goes back by so many appends, and Temporal may be out just then. */
+/** How each run ends: the database goes back by so many appends and is then emptied. Temporal may be out each time. */
 export interface Loss {
-  appends: number | 'all';
+  appends: number;
   outage: Outage;
 }
 
-function assertOutlives(simulation: Simulation, { appends, outage }: Loss): void {
+function assertOutlives(simulation: Simulation, database: Database, outage: Outage): void {
   const { world, controller } = simulation;
   const objects = () =>
     ['Deployment', ...COPY_KINDS]
@@ -86,9 +86,7 @@ function assertOutlives(simulation: Simulation, { appends, outage }: Loss): void
       .filter((object) => !(world.hasLostHistory && world.damaged.has(buildOf(object))))
       .map(({ metadata, spec, data }) => ({ name: metadata.name, uid: metadata.uid, spec, data }));
   const [before, written] = [objects(), world.writes.length];
-  const backups = backupsOf(world.database);
-  world.database = appends === 'all' ? EMPTY : (backups[appends % backups.length] ?? EMPTY);
-  world.outage = outage;
+  Object.assign(world, { database, outage });
   controller.restart();
   simulation.settle();
   assert.deepEqual(objects(), before, 'promise 4: a stale database changes the cluster');
@@ -120,6 +118,7 @@ export function simulate(beginning: Beginning, steps: readonly Step[], loss: Los
     'promise 5: it writes at rest',
   );
 
-  assertOutlives(simulation, loss);
+  assertOutlives(simulation, user.pick(backupsOf(world.database), loss.appends) ?? EMPTY, loss.outage);
+  assertOutlives(simulation, EMPTY, loss.outage);
   return world.writes;
 }
