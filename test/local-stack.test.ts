@@ -1,6 +1,8 @@
 import { status as GrpcStatus } from '@grpc/grpc-js';
 import { Connection } from '@temporalio/client';
+import { msToTs } from '@temporalio/common';
 import { describe, expect, it } from 'vitest';
+import { lossIn, retryStartedActivities } from '../tools/local-stack/servers/lost-activities.js';
 import {
   eventually,
   generateCertificates,
@@ -95,6 +97,48 @@ describe('servers', () => {
   it("serves third-party kinds and Temporal's metrics", async () => {
     expect(await s.kube.list('ScaledObject')).toEqual([]);
     expect(await (await fetch(s.stack.temporalMetricsUrl)).text()).toContain('service_requests');
+  });
+});
+
+describe('an activity that Temporal has lost', () => {
+  const dropped = (operation: string, workflowId: string) =>
+    `level=ERROR msg="service failures" operation=${operation} wf-namespace=${s.temporalNamespace} ` +
+    `grpc_code=AlreadyExists wf-id=${workflowId} wf-run-id=8bd0c063 error="Activity task already started."`;
+
+  it("is not looked for in a user's workflow, or behind a workflow task", () => {
+    expect(lossIn(dropped('RecordActivityTaskStarted', 'order-1'))).toBeUndefined();
+    expect(lossIn(dropped('RecordWorkflowTaskStarted', 'temporal-sys-lossy'))).toBeUndefined();
+  });
+
+  it('is offered again without its timeout having passed', async () => {
+    const { connection, workflowService: service } = s.temporal;
+    const poll = { namespace: s.temporalNamespace, taskQueue: { name: 'lossy' } };
+    const nextTask = (method: 'pollWorkflowTaskQueue' | 'pollActivityTaskQueue') =>
+      eventually(async () => {
+        const task: any = await connection.withDeadline(Date.now() + 30_000, async () =>
+          service[method](poll),
+        );
+        return task.taskToken.length > 0 && task;
+      });
+    await s.temporal.workflow.start('any', { taskQueue: 'lossy', workflowId: 'temporal-sys-lossy' });
+    const scheduleActivityTaskCommandAttributes = {
+      activityId: '1',
+      activityType: { name: 'any' },
+      taskQueue: poll.taskQueue,
+      startToCloseTimeout: msToTs('1 hour'),
+    };
+    await service.respondWorkflowTaskCompleted({
+      namespace: s.temporalNamespace,
+      taskToken: (await nextTask('pollWorkflowTaskQueue')).taskToken,
+      commands: [{ commandType: 1, scheduleActivityTaskCommandAttributes }],
+    });
+    expect(await nextTask('pollActivityTaskQueue')).toMatchObject({ attempt: 1 });
+
+    await retryStartedActivities(
+      s.temporal,
+      lossIn(dropped('RecordActivityTaskStarted', 'temporal-sys-lossy'))!,
+    );
+    expect(await nextTask('pollActivityTaskQueue')).toMatchObject({ attempt: 2 });
   });
 });
 

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import * as local from '../../tools/local-stack/index.js';
 import type { Sandbox } from './scenario.js';
 
@@ -6,7 +8,8 @@ export type StartOptions = Partial<
 >;
 
 /** The built controller and API as child processes, which run until stopped or until the scenario ends. */
-export function services({ stack, namespace, databaseUrl, redisUrl, directory, defer }: Sandbox) {
+export function services(sandbox: Sandbox) {
+  const { stack, namespace, temporalNamespace, databaseUrl, redisUrl, directory, defer } = sandbox;
   const started: local.ManagedProcess[] = [];
 
   function onStart(service: local.ManagedProcess): void {
@@ -39,6 +42,10 @@ export function services({ stack, namespace, databaseUrl, redisUrl, directory, d
           `\n--- ${service.name} (pid ${service.pid}, ${namespace}) ---\n${service.tail()}\n`,
         );
       }
+      const logged = readFileSync(join(stack.directory, 'temporal.log'), 'utf8')
+        .split('\n')
+        .filter((line) => line.includes(temporalNamespace) && !line.includes('grpc_code=NotFound'));
+      process.stderr.write(`\n--- temporal (${temporalNamespace}) ---\n${logged.slice(-20).join('\n')}\n`);
     },
   };
 }

@@ -1,5 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { PassThrough } from 'node:stream';
 import { binary, type BinaryName } from '../system/binaries.js';
 import { isolatedEnv, startProcess, type ManagedProcess, type ProcessOptions } from '../system/process.js';
 
@@ -19,6 +21,7 @@ export interface ServerDefinition extends ProcessOptions {
   args: string[];
   /** Throws or returns `false` until the server is ready. */
   ready: () => unknown;
+  onLogLine?: (line: string) => void;
 }
 
 // kube-apiserver would wait a minute for open watches to end.
@@ -28,9 +31,13 @@ const STOP_GRACE_MS = 3000;
 const GO_ENV = { GOGC: '300' };
 
 export function defineServer(name: BinaryName, directory: string, definition: ServerDefinition): Server {
-  const { args, ready, env, ...options } = definition;
+  const { args, ready, env, onLogLine, ...options } = definition;
   const logFile = join(directory, `${name}.log`);
   let child: ManagedProcess | undefined;
+  const log = new PassThrough({ encoding: 'utf8' }).on('data', (text: string) =>
+    appendFileSync(logFile, text),
+  );
+  if (onLogLine) createInterface({ input: log }).on('line', onLogLine);
 
   async function start(): Promise<void> {
     const command = await binary(name);
@@ -39,7 +46,7 @@ export function defineServer(name: BinaryName, directory: string, definition: Se
         ...options,
         cwd: directory,
         env: isolatedEnv(directory, { ...GO_ENV, ...env }),
-        onOutput: (text) => appendFileSync(logFile, text),
+        onOutput: (text) => log.write(text),
       });
     }
     await child.waitUntil(ready);

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { msToNumber, msToTs, type Duration } from '@temporalio/common';
+import { logToStderr } from '../system/binaries.js';
 import { eventually } from '../system/eventually.js';
 import { freeAddress, freePort, LOOPBACK } from '../system/ports.js';
+import { LOG_DROPPED_OFFERS, lossIn, retryStartedActivities } from './lost-activities.js';
 import { defineServer, type Server } from './server.js';
 
 export interface TemporalOptions {
@@ -30,6 +32,7 @@ const DYNAMIC_CONFIG = {
   'system.namespaceCacheRefreshInterval': '1s',
   // At its default of 1s, a deployment cannot be described for that long after each change.
   'history.workflowIdReuseMinimalInterval': '0s',
+  ...LOG_DROPPED_OFFERS,
 };
 
 export async function prepareTemporal(directory: string, options: TemporalOptions = {}): Promise<Temporal> {
@@ -57,8 +60,18 @@ export async function prepareTemporal(directory: string, options: TemporalOption
       ),
     ],
     ready: () => withConnection(address, (connection) => probeNamespace(connection, 'default')),
+    onLogLine: (line) => mendLoss(address, line),
   });
   return { server, address, metricsUrl: metrics.href };
+}
+
+function mendLoss(address: string, line: string): void {
+  const workflow = lossIn(line);
+  if (!workflow) return;
+  logToStderr(`Temporal lost an activity of its own, which is now retried: ${line}`);
+  withConnection(address, (connection) => retryStartedActivities(connection, workflow)).catch(
+    (error: Error) => logToStderr(`  The retry failed: ${error.message}`),
+  );
 }
 
 /** Resolves once the new namespace can be used. */
