@@ -6,7 +6,7 @@ import { copyWritten, openRecorder, statusChanged, workerObserved } from './supp
 
 const s = await scenario();
 const record = await openRecorder(s);
-const api = await s.startApi(['--send-timeout', '5s']);
+const api = await s.startApi();
 const STREAM = `${api.url}/v1/events/stream`;
 
 const positions = async (after: string): Promise<string[]> =>
@@ -70,8 +70,9 @@ test.each(['abc', '999999999'])('Last-Event-ID %s is refused', async (id) => {
 test('a client that stops reading is dropped, and the others carry on', async () => {
   const diff = [{ path: 'data.big', from: null, to: 'x'.repeat(200_000) }];
   await record('big/w', ...Array.from({ length: 80 }, () => copyWritten('w', 't', 'v1', { diff })));
-  const reader = await openEventStream(`${STREAM}?namespace=calm`);
-  const { hostname, port } = new URL(api.url);
+  const impatient = await s.startApi(['--send-timeout', '1s']);
+  const reader = await openEventStream(`${impatient.url}/v1/events/stream?namespace=calm`);
+  const { hostname, port } = new URL(impatient.url);
   const stalled = connect(Number(port), hostname).pause();
   s.defer(() => stalled.destroy());
   stalled.on('error', () => undefined);
@@ -79,11 +80,11 @@ test('a client that stops reading is dropped, and the others carry on', async ()
     'GET /v1/events/stream?namespace=big HTTP/1.1\r\nHost: localhost\r\nLast-Event-ID: 0\r\n\r\n',
   );
 
-  await eventually(async () => expect(await api.get('/metrics')).toContain('streams_dropped_total 1'));
+  await eventually(async () => expect(await impatient.get('/metrics')).toContain('streams_dropped_total 1'));
   await record('calm/w', workerObserved());
   await eventually(() => reader.events.length === 1);
   reader.close();
-  await eventually(async () => expect(await api.get('/metrics')).toContain('slipway_api_streams 0'));
+  await eventually(async () => expect(await impatient.get('/metrics')).toContain('slipway_api_streams 0'));
 });
 
 test('a stream ends when the log becomes shorter, as after a restore', async () => {

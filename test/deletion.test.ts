@@ -29,7 +29,7 @@ test.concurrent.each(['background', 'foreground'])(
       `connection/${cascade}`,
       `wd/${cascade}`,
       `--cascade=${cascade}`,
-      '--timeout=90s',
+      '--timeout=60s',
     ]);
     await expect(worker.describe()).rejects.toThrow('NOT_FOUND');
     for (const kind of ['Deployment', 'Pod', 'PodDisruptionBudget']) await worker.none(kind);

@@ -47,7 +47,7 @@ export async function sql<Row extends object = Record<string, unknown>>(
   text: string,
   values?: unknown[],
 ): Promise<Row[]> {
-  const client = new pg.Client({ connectionString: url, ssl: false, connectionTimeoutMillis: 30_000 });
+  const client = new pg.Client({ connectionString: url, ssl: false, connectionTimeoutMillis: 5000 });
   // A lost connection also rejects the query, which is where it is reported.
   client.on('error', () => {});
   await client.connect();

@@ -9,11 +9,10 @@ export interface EventuallyOptions {
   signal?: AbortSignal;
 }
 
-/**
- * A busy Temporal can leave a routing write unanswered for a minute. It also refuses the first delete of a version,
- * for its last poll, and the retries come after 10, 30 and 70 seconds.
- */
-const PATIENCE_MS = 180_000;
+const PATIENCE_MS = 60_000;
+
+/** Short waits end promptly, and long ones leave the cores to what they wait for. */
+const pauseAfter = (waitedMs: number): number => Math.min(50 + waitedMs / 8, 500);
 
 /**
  * Retries `check` until it neither throws nor returns `false`, and gives its result.
@@ -21,7 +20,7 @@ const PATIENCE_MS = 180_000;
  */
 export async function eventually<T>(
   check: () => T | Promise<T>,
-  { what, timeoutMs = PATIENCE_MS, intervalMs = 100, signal }: EventuallyOptions = {},
+  { what, timeoutMs = PATIENCE_MS, intervalMs, signal }: EventuallyOptions = {},
 ): Promise<Exclude<T, false>> {
   // Made before the first await, so that its stack shows the caller.
   const failure = new Error();
@@ -30,6 +29,7 @@ export async function eventually<T>(
     () => expiry.abort(),
     () => {},
   );
+  const startedAt = performance.now();
   let last: unknown = 'the check never returned';
   try {
     while (!expiry.signal.aborted) {
@@ -42,7 +42,7 @@ export async function eventually<T>(
       } catch (error) {
         last = error;
       }
-      await sleep(intervalMs);
+      await sleep(intervalMs ?? pauseAfter(performance.now() - startedAt));
     }
   } finally {
     expiry.abort();

@@ -94,7 +94,7 @@ export function startProcess(command: string, args: string[], options: ProcessOp
     return exit.finally(() => clearTimeout(timer));
   }
 
-  async function waitUntil(check: () => unknown, timeoutMs = 90_000): Promise<void> {
+  async function waitUntil(check: () => unknown, timeoutMs?: number): Promise<void> {
     try {
       await eventually(check, { what: name, timeoutMs, signal: ended.signal });
     } catch (error) {
