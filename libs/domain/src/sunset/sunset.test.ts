@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR, MINUTE, SECOND } from '../data/time.js';
-import { afterRollout, BUDGET, DOWN, HPA, NO_SECRET, scaledObject } from '../testing/given.js';
+import { afterRollout, BUDGET, DOWN, HPA, NO_SECRET, scaledObject, START } from '../testing/given.js';
 
 const AT_ONCE = { sunset: { scaledownDelay: '0s', deleteDelay: '0s' } };
 const DAY = 24 * HOUR;
@@ -216,11 +216,19 @@ describe('a sunset', () => {
     const c = given.deploy('c');
     given.temporal({ [a]: 'Drained', [b]: 'Drained', [c]: 'Current' });
     given.settle();
+    expect([a, b].map((build) => given.statusOf(build))).toEqual(['Drained', 'Drained']);
+    const statuses = () => given.last.statuses.map(({ status }) => status);
+    const [state, before] = [given.state, statuses()];
     for (const { object, status } of given.last.statuses) object.status = status;
-    const before = given.last.statuses.map(({ status }) => status);
-    given.settle(MINUTE);
-    expect(given.last.events).toEqual([]);
-    expect(given.last.statuses.map(({ status }) => status)).toEqual(before);
+    for (const { object, metadata } of given.last.upkeep) Object.assign(object.metadata, metadata);
+
+    // Up to the moment before the scaledownDelay ends.
+    for (const elapsed of [0, SECOND, MINUTE, HOUR - 1]) {
+      given.now = START + elapsed;
+      given.decide();
+      expect(given.last).toMatchObject({ events: [], cleared: [], upkeep: [], notices: [] });
+      expect([given.state, statuses(), given.last.wakeAt]).toEqual([state, before, START + HOUR]);
+    }
   });
 });
 
