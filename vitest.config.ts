@@ -1,55 +1,48 @@
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+
+type Project = NonNullable<TestProjectInlineConfiguration['test']>;
 
 const conditions = ['slipway-source', 'node'];
-const realServers = { testTimeout: 420_000, hookTimeout: 420_000 };
+// More workers than there are cores, since these also wait.
+const realServers = { testTimeout: 240_000, hookTimeout: 240_000, maxWorkers: 4 };
 const sharedStack = { ...realServers, globalSetup: 'test/support/global-setup.ts' };
 
-// Each project has a turn of its own, so that they do not compete for the cores.
+/** The projects of one turn run side by side, and those of different turns do not compete for the cores. */
+const turns: Project[][] = [
+  [
+    {
+      name: 'unit',
+      include: ['{apps,libs,tools}/**/*.test.ts', 'test/faults/harness/*.test.ts'],
+      testTimeout: 60_000,
+      maxWorkers: 2,
+    },
+  ],
+  [{ ...sharedStack, name: 'integration', include: ['test/*.test.ts'] }],
+  [
+    { ...sharedStack, name: 'faults', include: ['test/faults/faults.test.ts'] },
+    { ...sharedStack, name: 'browser', include: ['test/browser/*.test.ts'] },
+  ],
+  [{ ...realServers, name: 'soak-faults', include: ['test/faults/soak.test.ts'] }],
+  [
+    {
+      name: 'soak-simulation',
+      include: ['libs/domain/src/simulation.test.ts'],
+      env: { SLIPWAY_SIMULATION_RUNS: '10000', SLIPWAY_SIMULATION_STEPS: '24' },
+    },
+  ],
+];
+
 export default defineConfig({
   resolve: { conditions },
   ssr: { resolve: { conditions } },
   test: {
-    projects: [
-      {
+    // Loading the clients anew for each file would cost more than most files' tests.
+    isolate: false,
+    projects: turns.flatMap((projects, turn) =>
+      projects.map((project) => ({
         extends: true,
-        test: {
-          name: 'unit',
-          testTimeout: 60_000,
-          include: ['{apps,libs,tools}/**/*.test.ts'],
-          sequence: { groupOrder: 1 },
-        },
-      },
-      {
-        extends: true,
-        test: {
-          ...sharedStack,
-          name: 'integration',
-          include: ['test/*.test.ts'],
-          // More than there are cores, since these mostly wait.
-          maxWorkers: 4,
-          sequence: { groupOrder: 2 },
-        },
-      },
-      {
-        extends: true,
-        test: {
-          ...realServers,
-          name: 'faults',
-          include: ['test/faults/*.test.ts'],
-          maxWorkers: 2,
-          sequence: { groupOrder: 3 },
-        },
-      },
-      {
-        extends: true,
-        test: {
-          ...sharedStack,
-          name: 'browser',
-          include: ['test/browser/*.test.ts'],
-          maxWorkers: 1,
-          sequence: { groupOrder: 4 },
-        },
-      },
-    ],
+        test: { ...project, sequence: { groupOrder: turn + 1 } },
+      })),
+    ),
   },
 });

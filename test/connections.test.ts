@@ -1,15 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { status as Grpc } from '@grpc/grpc-js';
 import { expect, test } from 'vitest';
-import {
-  BRISK,
-  connection,
-  createTemporalNamespace,
-  eventually,
-  generateCertificates,
-  scenario,
-  workerIn,
-} from './support/index.js';
+import { BRISK, connection, eventually, generateCertificates, scenario, workerIn } from './support/index.js';
 
 const s = await scenario();
 const kubeProxy = await s.kubeProxy();
@@ -153,8 +145,7 @@ test.concurrent(
 test.concurrent(
   'in another Temporal namespace, a build with pinned work stays and is judged where it polls',
   async () => {
-    const temporalNamespace = `${s.temporalNamespace}-next`;
-    await createTemporalNamespace(s.temporalAddress, temporalNamespace);
+    const { temporalNamespace } = await s.otherTemporalNamespace('next');
     const worker = workerIn(s, 'emigrating', {
       spec: { sunset: { scaledownDelay: '0s', deleteDelay: '0s' } },
     });

@@ -3,16 +3,20 @@ import {
   afterTemporalCalls,
   BRISK,
   budget,
+  comeToRest,
   connection,
+  decideAgain,
   eventually,
   hpa,
+  metric,
   scenario,
   workerIn,
 } from './support/index.js';
 
 const s = await scenario();
 let controller = await s.startController(BRISK);
-await s.kube.apply(connection(s.temporalAddress));
+const temporal = await s.temporalProxy();
+await s.kube.apply(connection(temporal.address));
 
 async function evict(worker: any, buildID: string) {
   const [pod] = await worker.objects('Pod', buildID);
@@ -34,7 +38,7 @@ describe('templates follow the status of each build', () => {
     const labels = { 'temporal.io/deployment-name': 'orders', 'temporal.io/build-id': v1 };
     const deployment = await orders.one('Deployment', v1, { metadata: { name: `orders-${v1}`, labels } });
     expect(deployment.spec.template.spec.containers[0].env).toEqual([
-      { name: 'TEMPORAL_ADDRESS', value: s.temporalAddress },
+      { name: 'TEMPORAL_ADDRESS', value: temporal.address },
       { name: 'TEMPORAL_NAMESPACE', value: s.temporalNamespace },
       { name: 'TEMPORAL_DEPLOYMENT_NAME', value: orders.key },
       { name: 'TEMPORAL_WORKER_BUILD_ID', value: v1 },
@@ -99,20 +103,20 @@ describe('templates follow the status of each build', () => {
   });
 
   test('at rest and across a restart, nothing is written', async () => {
-    await orders.until('ActivePollers', 'Progressing');
-    await eventually(async () => expect(await orders.audit({ outcome: 'pending' })).toEqual([]));
-    const written = async () => [(await orders.events()).length, (await s.apiWrites()).length];
-    // The rollback's last statuses may still be on their way.
-    const before = await eventually(async () => {
-      const first = await written();
-      await afterTemporalCalls(controller, 4);
-      expect(await written()).toEqual(first);
-      return first;
-    });
+    const rest = await comeToRest(s, orders, temporal);
+    async function expectNoWrite() {
+      await decideAgain(s, orders, controller);
+      await afterTemporalCalls(controller, 3);
+      expect(await rest.writes()).toEqual([]);
+    }
+    await expectNoWrite();
+
     await controller.stop();
     controller = await s.startController(BRISK);
-    await afterTemporalCalls(controller, 3);
-    expect(await written()).toEqual(before);
+    await eventually(
+      async () => (await metric(controller, 'slipway_workers{reason="RolloutComplete"}')) === 1,
+    );
+    await expectNoWrite();
   });
 
   test('deleting a template removes its copies, audited', async () => {

@@ -110,6 +110,8 @@ test.concurrent(
     await worker.until('RolloutComplete');
     expect(await Promise.all(ids.map((id) => s.temporal.workflow.getHandle(id).result()))).toEqual([v2, v2]);
     expect(await worker.audit({ action: 'gate', outcome: 'succeeded' })).toHaveLength(4);
+    const runs = `WorkflowId IN (${ids.map((id) => `'${id}'`).join()})`;
+    await eventually(async () => expect((await s.temporal.workflow.count(runs)).count).toBe(4));
   },
 );
 

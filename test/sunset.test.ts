@@ -5,6 +5,7 @@ import {
   BRISK,
   budget,
   connection,
+  type Deploy,
   eventually,
   hpa,
   MAX_VERSIONS,
@@ -21,6 +22,12 @@ proxy.hook = ({ method, message }) =>
     ? { action: 'answer', code: Grpc.FAILED_PRECONDITION, message: 'never' }
     : undefined;
 
+/** Each step of a sunset waits for a count, and a Temporal namespace gets one a second. */
+async function workerApart(name: string, defaults?: Deploy) {
+  const own = { ...s, ...(await s.otherTemporalNamespace(name)) };
+  return { ...workerIn(own, name, defaults), namespace: own.temporalNamespace, temporal: own.temporal };
+}
+
 const AT_ONCE = { spec: { sunset: { scaledownDelay: '0s', deleteDelay: '0s' } } };
 const scale = (deployment: any, replicas: number) =>
   s.kube.mergePatch('Deployment', deployment.metadata.name, { spec: { replicas } }, { subresource: 'scale' });
@@ -30,7 +37,7 @@ const gone = (worker: any, buildID: string) =>
 test.concurrent(
   'a Drained build goes to 0, and then loses version, Deployment and copies, in that order',
   async () => {
-    const worker = workerIn(s, 'retiring', AT_ONCE);
+    const worker = await workerApart('retiring', AT_ONCE);
     await worker.template('pdb', budget({ maxUnavailable: 1 }));
     const v1 = await worker.deploy('v1');
     const v2 = await worker.deploy('v2');
@@ -60,7 +67,7 @@ test.concurrent(
 test.concurrent(
   'a version that cannot be deleted keeps its Deployment, shows in status and has one audit entry',
   async () => {
-    const worker = workerIn(s, 'stuck', AT_ONCE);
+    const worker = await workerApart('stuck', AT_ONCE);
     const v1 = await worker.deploy('v1');
     await worker.deploy('v2');
     const tries = () =>
@@ -80,7 +87,7 @@ test.concurrent(
 );
 
 test.concurrent('superseded builds that were never promoted, or never polled, are cleared away', async () => {
-  const worker = workerIn(s, 'fickle', { spec: { rollout: { strategy: 'Manual' } } });
+  const worker = await workerApart('fickle', { spec: { rollout: { strategy: 'Manual' } } });
   const idle = await worker.deploy('v1', {}, 'WaitingForPromotion');
   const mute = await worker.deploy(
     'v2',
@@ -96,7 +103,7 @@ test.concurrent('superseded builds that were never promoted, or never polled, ar
 test.concurrent(
   'a workflow pinned by override keeps a Drained build as Draining, pods and copies',
   async () => {
-    const worker = workerIn(s, 'overridden');
+    const worker = await workerApart('overridden');
     await worker.template('quiet', hpa(1, 1), { versionStatuses: ['Draining'] });
     const v1 = await worker.deploy('v1');
     await worker.deploy('v2');
@@ -116,11 +123,11 @@ test.concurrent(
 );
 
 test.concurrent('a paused workflow keeps its build, though Temporal calls that Drained', async () => {
-  const worker = workerIn(s, 'paused', AT_ONCE);
+  const worker = await workerApart('paused', AT_ONCE);
   const v1 = await worker.deploy('v1');
   const { workflowId, finish } = await worker.park();
-  await s.temporal.workflowService.pauseWorkflowExecution({
-    namespace: s.temporalNamespace,
+  await worker.temporal.workflowService.pauseWorkflowExecution({
+    namespace: worker.namespace,
     workflowId,
     requestId: workflowId,
   });
@@ -135,7 +142,7 @@ test.concurrent('a paused workflow keeps its build, though Temporal calls that D
 });
 
 test.concurrent('a Draining build comes back from 0 and from deletion, until it is abandoned', async () => {
-  const worker = workerIn(s, 'needed', AT_ONCE);
+  const worker = await workerApart('needed', AT_ONCE);
   const v1 = await worker.deploy('v1', { container: { args: ['old'] } });
   await worker.park();
   // Too early: while the build is Current, the annotation is taken off again.
@@ -163,7 +170,7 @@ test.concurrent('a Draining build comes back from 0 and from deletion, until it 
 test.concurrent(
   "replicas are held where they are set, and an autoscaler's count is never touched",
   async () => {
-    const worker = workerIn(s, 'sized', {
+    const worker = await workerApart('sized', {
       deployment: { replicas: 2 },
       spec: { drainingDeployment: { replicas: 1 } },
     });
@@ -183,19 +190,19 @@ test.concurrent(
 );
 
 test.concurrent('a gate that hangs does not keep its superseded build', async () => {
-  const worker = workerIn(s, 'hanging');
+  const worker = await workerApart('hanging');
   await worker.deploy('v1');
   const gated = { spec: { rollout: { strategy: 'AllAtOnce', gate: { workflowType: 'park' } } } };
   const v2 = await worker.deploy('v2', gated, 'WaitingForPromotion');
   const query = `TemporalWorkerDeploymentVersion = '${worker.key}:${v2}' AND TemporalWorkflowVersioningBehavior = 'Pinned'`;
-  await eventually(async () => (await s.temporal.workflow.count(query)).count === 1);
+  await eventually(async () => (await worker.temporal.workflow.count(query)).count === 1);
   await eventually(async () => expect(await worker.events('GateObserved')).toHaveLength(1));
   await worker.deploy('v3');
   await gone(worker, v2);
 });
 
 test.concurrent("more builds than Temporal's cap roll out", async () => {
-  const worker = workerIn(s, 'prolific', AT_ONCE);
+  const worker = await workerApart('prolific', AT_ONCE);
   const builds: string[] = [];
   for (let build = 0; build <= MAX_VERSIONS; build++) {
     builds.push(await worker.deploy(`v${build}`));
@@ -208,20 +215,26 @@ test.concurrent("more builds than Temporal's cap roll out", async () => {
 });
 
 test.concurrent("a version's metadata is ignored, in whatever encoding", async () => {
-  const worker = workerIn(s, 'annotated');
+  const worker = await workerApart('annotated');
   const buildId = await worker.deploy(
     'v1',
     { spec: { rollout: { strategy: 'Manual' } } },
     'WaitingForPromotion',
   );
-  await s.temporal.workflowService.updateWorkerDeploymentVersionMetadata({
-    namespace: s.temporalNamespace,
+  await worker.temporal.workflowService.updateWorkerDeploymentVersionMetadata({
+    namespace: worker.namespace,
     deploymentVersion: { deploymentName: worker.key, buildId },
     upsertEntries: {
       note: { metadata: { encoding: Buffer.from('binary/secret') }, data: Buffer.from([0xff]) },
     },
   });
+  const since = Date.now();
   // A gate makes Slipway describe the version.
   const rollout = { strategy: 'AllAtOnce', gate: { workflowType: 'smoke' } };
   expect(await worker.deploy('v1', { spec: { rollout } })).toBe(buildId);
+  const described = proxy.calls.filter(
+    ({ at, method, message }) =>
+      at > since && method === 'DescribeWorkerDeploymentVersion' && message.includes(worker.key),
+  );
+  expect(described).not.toEqual([]);
 });

@@ -6,6 +6,7 @@ import {
   type Controller,
   eventually,
   hpa,
+  passesOf,
   scenario,
 } from './support/index.js';
 import { OFFICIAL_IDENTITY, officialLease, officialWorkerIn } from './support/official.js';
@@ -58,12 +59,7 @@ test("while the official controller's Lease is live, nothing is written, and Sli
   await s.kube.apply(officialLease());
   controller = await s.startController(FLAGS, { waitReady: false });
   await untilBlocked();
-  await eventually(async () => {
-    const metrics = await (await fetch(controller.metricsUrl)).text();
-    expect(
-      Number(/^slipway_observe_duration_seconds_count (\d+)/m.exec(metrics)?.[1]),
-    ).toBeGreaterThanOrEqual(3);
-  });
+  await eventually(async () => expect(await passesOf(controller)).toBeGreaterThanOrEqual(3));
   expect(controller.output()).toContain(`holds the Lease ${s.namespace}/98e39f52.temporal.io`);
   expect(await s.apiWrites()).toEqual([]);
   expect((await orders.describe()).lastModifierIdentity).toBe(OFFICIAL_IDENTITY);

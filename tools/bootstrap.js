@@ -11,6 +11,7 @@ const TASKS = {
   bench: ['--import', 'tsx', 'bench/main.ts'],
   test: [...VITEST, '--project', 'unit', '--project', 'integration'],
   faults: [...VITEST, '--project', 'faults'],
+  soak: [...VITEST, '--project', 'faults', '--project', 'soak-*'],
   browser: [...VITEST, '--project', 'browser'],
 };
 

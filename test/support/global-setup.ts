@@ -1,5 +1,5 @@
 import type { TestProject } from 'vitest/node';
-import type { StackInfo } from '../../tools/local-stack/index.js';
+import type { Stack, StackInfo } from '../../tools/local-stack/index.js';
 import { startTestStack } from './stack.js';
 
 declare module 'vitest' {
@@ -8,8 +8,11 @@ declare module 'vitest' {
   }
 }
 
+/** Vitest loads this file once for each project of a run, and they all get one stack. */
+const run = globalThis as { testStack?: Promise<Stack> };
+
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
-  const stack = await startTestStack();
+  const stack = await (run.testStack ??= startTestStack());
   project.provide('stack', stack.info);
   return stack.stop;
 }

@@ -24,7 +24,7 @@ export type Scenario = Awaited<ReturnType<typeof openScenario>>;
 
 /**
  * Await it at the top of a test file or `describe` block. It ends with that, and a failed test
- * prints what the services last logged.
+ * prints what the services and Temporal last logged.
  */
 export async function scenario(stack: local.StackInfo = inject('stack')): Promise<Scenario> {
   const opened = await openScenario(stack);
@@ -51,8 +51,11 @@ export async function openScenario(stack: local.StackInfo = inject('stack')) {
   defer(() => kube.delete('Deployment'));
 
   const connection = closing(Connection.lazy({ address: temporalAddress }));
-  const temporal = new Client({ connection, namespace: temporalNamespace });
-  defer(() => endWorkflows(temporal));
+  function clientOf(temporalNamespace: string): Client {
+    const client = new Client({ connection, namespace: temporalNamespace });
+    defer(() => endWorkflows(client));
+    return client;
+  }
   const pollers = closing(new local.LightPollers(temporalAddress));
 
   return {
@@ -63,7 +66,13 @@ export async function openScenario(stack: local.StackInfo = inject('stack')) {
     kube,
     kubeAs,
     kubeconfig: (access: local.Access = {}) => local.writeKubeconfig(cluster, { namespace, ...access }),
-    temporal,
+    temporal: clientOf(temporalNamespace),
+    /** To lay over the scenario, for a worker that should not share a budget of requests with the others. */
+    async otherTemporalNamespace(suffix: string) {
+      const other = `${temporalNamespace}-${suffix}`;
+      await local.createTemporalNamespace(temporalAddress, other);
+      return { temporalNamespace: other, temporal: clientOf(other) };
+    },
     /** A poller with no pod, unversioned unless a version is given. Returns the way to stop it. */
     startPoller: (taskQueue: string, version?: local.PollerTarget['version']) =>
       pollers.start({ namespace: temporalNamespace, taskQueue, version }),

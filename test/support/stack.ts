@@ -21,6 +21,8 @@ export async function startTestStack(options: StackOptions = {}): Promise<Stack>
   const crds = [options.crds ?? (await slipwayCrds()), await thirdPartyCrds()].join('\n---\n');
   const dynamicConfig = {
     'matching.maxVersionsInDeployment': MAX_VERSIONS,
+    // Each refresh of each Draining version is a workflow task and an activity, and tests leave many of those.
+    'matching.wv.VersionDrainageStatusRefreshInterval': '2s',
     'frontend.WorkflowPauseEnabled': true,
     ...options.temporal?.dynamicConfig,
   };

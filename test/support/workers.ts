@@ -5,7 +5,7 @@ import * as manifests from './manifests.js';
 import type { Scenario } from './scenario.js';
 
 /** Flags under which a controller notices within a second what would otherwise take a resync. */
-export const BRISK = ['--temporal-resync-interval', '500ms'];
+export const BRISK = ['--temporal-resync-interval', '1s'];
 
 export function conditionOf(object: any, type = 'Ready'): any {
   const found = object?.status?.conditions?.find((condition: any) => condition.type === type);
@@ -162,18 +162,3 @@ export function workerIn(s: Scenario, name: string, defaults: Deploy = {}) {
 }
 
 export type TestWorker = ReturnType<typeof workerIn>;
-
-/** Waits until a controller has called Temporal so many more times: time in which it could have done something. */
-export async function afterTemporalCalls(
-  controller: { metricsUrl: string },
-  calls: number,
-  method = 'ListWorkerDeployments',
-) {
-  const count = async () => {
-    const lines = (await (await fetch(controller.metricsUrl)).text()).split('\n');
-    const own = lines.filter((line) => line.startsWith(`slipway_temporal_requests_total{method="${method}"`));
-    return own.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
-  };
-  const start = await count();
-  await eventually(async () => (await count()) >= start + calls, { what: `${calls} calls of ${method}` });
-}

@@ -6,7 +6,7 @@ import { OUTAGES } from './testing/simulation/world.js';
 
 const seed = Number(process.env.SLIPWAY_SIMULATION_SEED || 1);
 const maxLength = Number(process.env.SLIPWAY_SIMULATION_STEPS || 12);
-const numRuns = Number(process.env.SLIPWAY_SIMULATION_RUNS || 2000);
+const numRuns = Number(process.env.SLIPWAY_SIMULATION_RUNS || 600);
 
 const LOSS = fc.record(
   { appends: fc.nat(60), outage: fc.constantFrom(...OUTAGES) },

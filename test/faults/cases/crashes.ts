@@ -1,33 +1,49 @@
 import type { FaultCase } from '../harness/case.js';
-import { tellEpilogue, tellStory } from '../harness/story.js';
+import type { Run } from '../harness/run.js';
+import { type Step, tellEpilogue, tellStory } from '../harness/story.js';
 import { WRITE_KINDS, type WriteKind } from '../harness/writes.js';
 
-/** Each crash costs a lease, so the kinds are dealt out over runs that go side by side. */
-const RUNS = 5;
 const IN_EPILOGUE: WriteKind[] = ['adopt', 'delete Temporal deployment'];
-const IN_STORY = WRITE_KINDS.filter((kind) => !IN_EPILOGUE.includes(kind));
 
-function crashesAt(kinds: WriteKind[]): FaultCase {
-  return {
-    name: `SIGKILL before and after: ${kinds.join(', ')}`,
-    prepare({ traps }) {
-      for (const kind of kinds) {
-        traps.set(kind, (writer) => writer.crash().then(() => 'drop' as const));
-        traps.set(kind, (writer) => ({ after: () => writer.crash(), dropReply: true }));
-      }
-    },
-    play: (run) => Promise.all([tellStory(run), kinds === IN_EPILOGUE && tellEpilogue(run)]),
-  };
+function crashAround({ traps }: Run, kind: WriteKind): void {
+  traps.set(kind, (writer) => writer.crash().then(() => 'drop' as const));
+  traps.set(kind, (writer) => ({ after: () => writer.crash(), dropReply: true }));
 }
 
-export const CRASHES: FaultCase[] = [
-  ...Array.from({ length: RUNS }, (_, run) => crashesAt(IN_STORY.filter((_, index) => index % RUNS === run))),
-  crashesAt(IN_EPILOGUE),
-  {
-    name: 'each kind of write lands, and its reply is lost',
-    prepare({ traps }) {
-      for (const kind of WRITE_KINDS) traps.set(kind, () => ({ dropReply: true }));
-    },
-    play: (run) => tellStory(run).then(() => tellEpilogue(run)),
+/** Each crash costs a lease, so a step of the story gets those of one kind of write at most. */
+export const CRASHES = WRITE_KINDS.map((kind): FaultCase => ({
+  name: `SIGKILL before and after: ${kind}`,
+  prepare: (run) => crashAround(run, kind),
+  play: (run) => Promise.all([tellStory(run), IN_EPILOGUE.includes(kind) && tellEpilogue(run)]),
+}));
+
+export const crashAtEachServer: FaultCase = {
+  name: 'SIGKILL before and after a write to Kubernetes, one to Temporal and one to Postgres',
+  play(run) {
+    const crashing =
+      (kind: WriteKind) =>
+      ({ act }: Step) => {
+        crashAround(run, kind);
+        return act();
+      };
+    return tellStory(run, {
+      ramp: crashing('apply Deployment'),
+      promote: crashing('set current'),
+      replace: crashing('record outcome'),
+    });
   },
-];
+};
+
+export const lostReplies: FaultCase = {
+  name: 'each kind of write lands, and its reply is lost',
+  prepare({ traps }) {
+    for (const kind of WRITE_KINDS) {
+      traps.set(kind, (writer) => {
+        // This takes the database away from a controller that is starting.
+        if (kind === 'commit migration') writer.excuseFailedStart();
+        return { dropReply: true };
+      });
+    }
+  },
+  play: (run) => tellStory(run).then(() => tellEpilogue(run)),
+};

@@ -1,3 +1,5 @@
+import type { STEPS } from '../harness/story.js';
+
 export interface Mutation {
   promise: number;
   name: string;
@@ -5,6 +7,10 @@ export interface Mutation {
   file: string;
   find: string;
   replace: string;
+  /** What the checker must find. */
+  evidence: RegExp;
+  /** How far the story must go for the break to show, if further than its first step. */
+  lastStep?: (typeof STEPS)[number];
 }
 
 export const MUTATIONS: Mutation[] = [
@@ -15,6 +21,8 @@ export const MUTATIONS: Mutation[] = [
     find: 'const fixed = asked(sizing);',
     replace: `const fixed = asked(sizing);
       if (status === 'Draining') return live > 0 ? { replicas: 0, why: 'it is old' } : undefined;`,
+    evidence: /patch deployments.* while it had work/,
+    lastStep: 'promote',
   },
   {
     promise: 2,
@@ -23,6 +31,16 @@ export const MUTATIONS: Mutation[] = [
     find: 'apply(this.kube, location, task, operation.uid)',
     replace: `apply(this.kube, location, task, operation.uid).finally(() =>
       resource.kind === 'Deployment' && this.kube.patch(location, { spec: { replicas: 2 } }))`,
+    evidence: /^scale deployments.* had no open intent/,
+  },
+  {
+    promise: 2,
+    name: 'the actor ramps further than its intent says',
+    file: 'apps/controller/src/act/temporal-writes.js',
+    find: 'operation.percentage',
+    replace: 'operation.percentage + 1',
+    evidence: /^setRamp .* had no open intent.*11/,
+    lastStep: 'promote',
   },
   {
     promise: 3,
@@ -30,6 +48,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'libs/domain/src/placement/owned.js',
     find: 'controller !== seen.worker?.metadata.uid',
     replace: 'false',
+    evidence: /^the foreign .* was changed or deleted/,
   },
   {
     promise: 4,
@@ -37,6 +56,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'libs/store/src/append-statement.js',
     find: '(row) => row.cause',
     replace: '() => null',
+    evidence: /wrong rows? in audit/,
   },
   {
     promise: 5,
@@ -44,6 +64,16 @@ export const MUTATIONS: Mutation[] = [
     file: 'apps/controller/src/status/reporter.js',
     find: 'sent === live || (last?.sent === sent && last.stored === live)',
     replace: 'false',
+    evidence: /^patch .*orders\/status/,
+  },
+  {
+    promise: 5,
+    name: 'a single pass at rest writes to Postgres',
+    file: 'apps/controller/src/observe/observe-worker.js',
+    find: 'events.length > 0 ||',
+    replace: `events.length > 0 || (term.cluster.workers.get(...key.split('/'))?.metadata.annotations?.poked &&
+      (term.pokes = (term.pokes ?? 0) + 1) === 2) ||`,
+    evidence: /^streams /,
   },
   {
     promise: 6,
@@ -51,6 +81,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'apps/controller/src/observe/observe-worker.js',
     find: 'this.reportStuck(term, key, error)',
     replace: 'this.reportStuck(term, key, error).then(() => (term.due.add = () => {}))',
+    evidence: /the healthy worker to be served/,
   },
 ];
 

@@ -3,12 +3,11 @@ import { tsToMs } from '@temporalio/common';
 import { expect } from 'vitest';
 import { conditionOf } from '../../support/index.js';
 import type { FaultCase } from '../harness/case.js';
-import { seenWrites } from '../harness/recorded.js';
 import { until } from '../harness/replica.js';
 import type { Run } from '../harness/run.js';
 import { type Step, tellStory } from '../harness/story.js';
 
-const redis: FaultCase = {
+export const redisOutage: FaultCase = {
   name: 'Redis is flushed, down and silent',
   play(run) {
     const { s, replica, traps } = run;
@@ -57,28 +56,22 @@ async function routeByHand({ s, orders }: Run, buildID: string): Promise<void> {
     await until(command.join(' '), () => s.temporalCli(['worker', 'deployment', ...command, ...target]));
 }
 
-const postgres: FaultCase = {
+export const postgresOutage: FaultCase = {
   name: 'Postgres is down and silent, while an operator moves the routing',
   async play(run) {
-    const { s, replica, orders, builds } = run;
-    const written = async () => [(await s.apiWrites()).length, (await seenWrites(run)).length];
+    const { replica, orders, builds } = run;
     const cutOff =
       (mode: 'refuse' | 'silent', meanwhile?: () => Promise<void>) =>
       async ({ act }: Step) => {
-        await until('the last step to have ended', async () => {
-          const before = await written();
-          await run.polls(3);
-          expect([await written(), await orders.audit({ outcome: 'pending' })]).toEqual([before, []]);
-        });
+        const rest = await run.comeToRest();
         const steppedDown = replica.expectLog('no longer observes');
         await replica.postgres.setMode(mode);
         await replica.untilUnready();
-        const before = await written();
         await act();
         await meanwhile?.();
         await steppedDown();
         expect([await replica.probe('healthz'), await replica.probe('readyz')]).toEqual([200, 503]);
-        expect(await written()).toEqual(before);
+        expect(await rest.writes()).toEqual([]);
         await replica.postgres.setMode('pass');
       };
     let promotedAt = 0;
@@ -99,9 +92,8 @@ const postgres: FaultCase = {
   },
 };
 
-const apiServer: FaultCase = {
+export const apiServerOutage: FaultCase = {
   name: 'the API server answers 429 and 410, and is silent',
-  lateWrites: true,
   play(run) {
     const { kube, kubeWire } = run.replica;
     return tellStory(run, {
@@ -137,6 +129,7 @@ const apiServer: FaultCase = {
         run.replica.heal();
       },
       async replace({ act }) {
+        await run.comeToRest();
         const noticed = run.replica.expectLog('silent for');
         await kubeWire.setMode('silent');
         await act();
@@ -147,9 +140,8 @@ const apiServer: FaultCase = {
   },
 };
 
-const temporal: FaultCase = {
+export const temporalOutage: FaultCase = {
   name: 'Temporal is down, rate-limiting, slow, silent, and denies all knowledge',
-  lateWrites: true,
   play(run) {
     const { temporal: proxy, orders } = run;
     const failing =
@@ -183,5 +175,3 @@ const temporal: FaultCase = {
     });
   },
 };
-
-export const OUTAGES = [apiServer, temporal, postgres, redis];

@@ -7,7 +7,7 @@ import { until } from '../harness/replica.js';
 import type { Run } from '../harness/run.js';
 import { tellStory } from '../harness/story.js';
 
-const objects: FaultCase = {
+export const replacedObjects: FaultCase = {
   name: 'objects are deleted and made again under the same name',
   play(run) {
     const { s, orders, builds } = run;
@@ -76,11 +76,10 @@ async function atRest(run: Run): Promise<number> {
     "B's budget to go",
     async () => (await run.orders.objects('PodDisruptionBudget', run.builds[1])).length === 0,
   );
-  await run.polls(2);
-  return Date.now();
+  return (await run.comeToRest()).since;
 }
 
-const empty: FaultCase = {
+export const emptyDatabase: FaultCase = {
   name: 'the database is replaced by an empty one',
   play: (run) =>
     tellStory(run, {
@@ -96,7 +95,7 @@ const empty: FaultCase = {
     }),
 };
 
-const restored: FaultCase = {
+export const restoredDatabase: FaultCase = {
   name: 'under a running controller and with Temporal down, the database is restored from a backup with an open intent',
   play(run) {
     const { s, replica, orders, builds } = run;
@@ -128,5 +127,3 @@ const restored: FaultCase = {
     });
   },
 };
-
-export const REPLACEMENTS = [objects, empty, restored];

@@ -87,7 +87,6 @@ function freezeAt({ traps }: Run, kind: WriteKind) {
 const freezes: FaultCase = {
   name: 'a replica is paused past its lease or claim, and its writes arrive late',
   replicas: 2,
-  lateWrites: true,
   async play(run, note) {
     await allReady(run);
     let lateCopy: ReturnType<typeof freezeAt>;

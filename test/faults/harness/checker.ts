@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { copyName } from '#domain';
-import { conditionOf, connection, workerIn } from '../../support/index.js';
+import { conditionOf, connection, decideAgain, workerIn } from '../../support/index.js';
+import { unintended } from './intents.js';
 import { recordedIntents, seenWrites } from './recorded.js';
 import { until } from './replica.js';
 import type { Run } from './run.js';
@@ -9,7 +10,7 @@ import type { Run } from './run.js';
 type Clause = (run: Run) => Promise<string[]>;
 
 const holds = (what: string, check: () => Promise<boolean>): Promise<string[]> =>
-  until(what, check, 40_000).then(
+  until(what, check).then(
     () => [],
     (error: Error) => [error.message],
   );
@@ -44,28 +45,20 @@ const keepsNeededBuilds: Clause = async ({ s, builds, released }) => {
 };
 
 const recordsIntents: Clause = async (run) => {
-  const { s, lostDatabases, lateWrites } = run;
+  const { s, lostDatabases } = run;
   const pending = await holds('every intent to end', async () => {
-    const open = (await recordedIntents(s.databaseUrl)).filter(({ closed }) => !closed);
+    const open = (await recordedIntents(s.databaseUrl)).filter(({ closedAt }) => closedAt === Infinity);
     if (open.length > 0) throw new Error(JSON.stringify(open));
     return (await s.sql(`SELECT FROM audit WHERE outcome = 'pending'`)).length === 0;
   });
   const writes = await seenWrites(run);
   const intents = (await Promise.all([s.databaseUrl, ...lostDatabases].map(recordedIntents))).flat();
-  const unaccounted = writes.filter(
-    ({ at, name, operations }) =>
-      !intents.some(
-        ({ opened, closed, ...intent }) =>
-          intent.name === name &&
-          operations.includes(intent.operation) &&
-          opened.getTime() <= at &&
-          (lateWrites || !closed || at <= closed.getTime()),
-      ),
-  );
   if (writes.length === 0) return ['no write was seen at all'];
   return [
     ...pending,
-    ...unaccounted.map(({ operations, name }) => `${operations[0]} ${name} had no open intent`),
+    ...unintended(writes, intents).map(
+      ({ operation, name, content }) => `${operation} ${name} had no open intent: ${JSON.stringify(content)}`,
+    ),
   ];
 };
 
@@ -93,7 +86,7 @@ const sparesForeignObjects: Clause = async (run) => {
   const unguarded = (await seenWrites(run)).filter(({ guarded }) => !guarded);
   return [
     ...touched.map((name) => `the foreign ${name} was changed or deleted`),
-    ...unguarded.map(({ operations, name }) => `${operations[0]} ${name} had no precondition`),
+    ...unguarded.map(({ operation, name }) => `${operation} ${name} had no precondition`),
   ];
 };
 
@@ -102,37 +95,14 @@ const replays: Clause = async ({ s }) => {
   return code === 0 ? [] : [stdout + stderr];
 };
 
-/** A status may still be on its way when the story ends, so rest begins with the first quiet spell. */
+/** Any write counts, whether a pass causes it or only time. */
 const rests: Clause = async (run) => {
-  const { s } = run;
-  const written = async () => [
-    ...(await s.sql('SELECT position, type FROM events')).map(
-      ({ position, type }) => `event ${position} ${type}`,
-    ),
-    ...(await s.apiWrites()).map(({ at, verb, uri }) => `${at} ${verb} ${uri}`),
-    ...(await seenWrites(run)).map(({ at, operations, name }) => `${at} ${operations[0]} ${name}`),
-  ];
-  const writtenDuring = async (spell: () => Promise<unknown>) => {
-    const before = new Set(await written());
-    await spell();
-    return (await written()).filter((write) => !before.has(write));
-  };
-  const restless = await holds(
-    'a quiet spell',
-    async () => (await writtenDuring(() => run.polls(2))).length === 0,
-  );
-  // Nothing that matters changes, but the worker is decided again. A read that times out meanwhile is news, so
-  // only what is written every time counts.
-  const provoked: string[] = [];
-  for (const poked of ['once', 'twice', 'thrice']) {
-    const writes = await writtenDuring(async () => {
-      await s.kube.mergePatch('WorkerDeployment', 'orders', { metadata: { annotations: { poked } } });
-      await run.polls(3);
-    });
-    if (writes.length === 0) return restless;
-    provoked.push(...writes);
+  const rest = await run.comeToRest();
+  for (let passes = 0; passes < 3; passes++) {
+    await decideAgain(run.s, run.orders, (await run.leader()).process);
+    await run.polls(1);
   }
-  return [...restless, ...provoked];
+  return rest.writes();
 };
 
 /** Beside a worker whose Temporal is silent and one whose history cannot be read, the healthy one is still served. */

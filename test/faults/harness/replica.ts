@@ -1,10 +1,7 @@
 import { BRISK, type Controller, eventually, type Scenario } from '../../support/index.js';
 import type { Traps } from './traps.js';
 
-/** Waits are long, since one may span several crashes on a busy machine. */
-export function until<T>(what: string, check: () => T | Promise<T>, timeoutMs = 240_000) {
-  return eventually(check, { what, timeoutMs, intervalMs: 250 });
-}
+export const until = <T>(what: string, check: () => T | Promise<T>) => eventually(check, { what });
 
 export type Replica = Awaited<ReturnType<typeof openReplica>>;
 
@@ -18,7 +15,10 @@ export async function openReplica(s: Scenario, traps: Traps, env?: NodeJS.Proces
   ]);
   const kubeconfig = await s.kubeconfig({ user: 'slipway', server: kubeWire.url });
   const options = { kubeconfig, databaseUrl: postgres.url, redisUrl: redis.url, env, waitReady: false };
-  const get = (url: string) => fetch(url, { signal: AbortSignal.timeout(30_000) });
+  const get = (url: string) => fetch(url, { signal: AbortSignal.timeout(5000) });
+  let fail: (error: Error) => void;
+  const failure = new Promise<never>((_resolve, reject) => (fail = reject));
+  let excused: Controller | undefined;
 
   const replica = {
     kube,
@@ -27,16 +27,20 @@ export async function openReplica(s: Scenario, traps: Traps, env?: NodeJS.Proces
     redis,
     process: undefined as unknown as Controller,
     dying: false,
+    /** Rejects when a process ends in a way that the test did not ask for. */
+    failure,
     async start(this: void): Promise<void> {
       const process = await s.startController(BRISK, options);
       Object.assign(replica, { process, dying: false });
-      // A controller that cannot get started exits, and Kubernetes would start it again.
-      void process.exit.then(({ code }) =>
-        code === 1 && !replica.dying && !process.output().includes('"msg":"started"')
-          ? replica.start()
-          : undefined,
-      );
+      void process.exit.then(({ code, signal }) => {
+        if (code === 0 || signal === 'SIGKILL') return;
+        const failedToStart = code === 1 && !process.output().includes('"msg":"started"');
+        if (failedToStart && process === excused) replica.start().catch(fail);
+        else fail(new Error(`A controller ended with ${signal ?? `exit code ${code}`}:\n${process.tail()}`));
+      });
     },
+    /** The present process may exit 1 before it has started, and is then started again as Kubernetes would. */
+    excuseFailedStart: (): void => void (excused = replica.process),
     async kill(this: void): Promise<void> {
       replica.dying = true;
       await replica.process.kill();

@@ -1,12 +1,10 @@
-import { budget, configMap, connection, type Scenario, workerIn } from '../../support/index.js';
+import { budget, comeToRest, configMap, connection, type Scenario, workerIn } from '../../support/index.js';
 import { openReplica, until } from './replica.js';
 import { Traps } from './traps.js';
 
 export interface RunOptions {
   replicas?: number;
   env?: NodeJS.ProcessEnv;
-  /** Requests are held back on purpose, so a write may land after its intent has been closed. */
-  lateWrites?: boolean;
 }
 
 export type Run = Awaited<ReturnType<typeof openRun>>;
@@ -54,7 +52,7 @@ async function plantForeign({ kube }: Scenario): Promise<any[]> {
 }
 
 /** A scenario with its replicas, not yet started, and what the checker needs to know of it. */
-export async function openRun(s: Scenario, { replicas: count = 1, env, lateWrites = false }: RunOptions) {
+export async function openRun(s: Scenario, { replicas: count = 1, env }: RunOptions) {
   const traps = new Traps();
   const temporal = await s.temporalProxy();
   const replicas = await Promise.all(Array.from({ length: count }, () => openReplica(s, traps, env)));
@@ -66,7 +64,8 @@ export async function openRun(s: Scenario, { replicas: count = 1, env, lateWrite
   await s.kube.apply(connection(temporal.address));
 
   // Temporal refuses to delete a version whose pollers it still remembers.
-  const sunset = { scaledownDelay: '0s', deleteDelay: '5s' };
+  const sunset = { scaledownDelay: '0s', deleteDelay: '6s' };
+  const orders = workerIn(s, 'orders', { ...pods('orders-config'), spec: { sunset } });
   return {
     s,
     traps,
@@ -74,8 +73,8 @@ export async function openRun(s: Scenario, { replicas: count = 1, env, lateWrite
     healTemporal,
     replicas,
     replica,
-    lateWrites,
-    orders: workerIn(s, 'orders', { ...pods('orders-config'), spec: { sunset } }),
+    orders,
+    comeToRest: () => comeToRest(s, orders, temporal),
     foreign: await plantForeign(s),
     /** The builds in the order of their making. */
     builds: [] as string[],

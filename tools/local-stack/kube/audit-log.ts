@@ -24,6 +24,7 @@ export const AUDIT_POLICY = {
 
 /** One write request, as the API server itself recorded it, whether or not it succeeded. */
 export interface ApiWrite {
+  id: string;
   at: string;
   /** `at` is when the answer was complete, which may be after the client has acted on it. */
   receivedAt: string;
@@ -45,6 +46,7 @@ export interface ApiWrite {
 export type ApiWriteFilter = Partial<Pick<ApiWrite, 'user' | 'namespace' | 'verb' | 'resource' | 'name'>>;
 
 interface AuditEvent {
+  auditID: string;
   stageTimestamp: string;
   requestReceivedTimestamp: string;
   requestURI: string;
@@ -73,6 +75,7 @@ export async function readApiWrites(cluster: Cluster, filter: ApiWriteFilter = {
 
 function toWrite({ objectRef, ...event }: AuditEvent): ApiWrite {
   return {
+    id: event.auditID,
     at: event.stageTimestamp,
     receivedAt: event.requestReceivedTimestamp,
     user: event.user.username,

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request as httpsRequest } from 'node:https';
@@ -7,6 +8,9 @@ import type { Cluster } from '../kube/cluster.js';
 import { listen, LOOPBACK } from '../system/ports.js';
 
 export interface KubeRequest {
+  /** Its ID in the API server's audit log. */
+  id: string;
+  at: number;
   method: string;
   /** Without the query. */
   path: string;
@@ -48,6 +52,8 @@ export async function startKubeProxy(cluster: Cluster): Promise<KubeProxy> {
     const isWatch = query.watch === 'true' || query.watch === '1';
     const body = await buffer(incoming);
     const request: KubeRequest = {
+      id: randomUUID(),
+      at: Date.now(),
       method,
       path: url.pathname,
       query,
@@ -67,7 +73,9 @@ export async function startKubeProxy(cluster: Cluster): Promise<KubeProxy> {
     }
 
     const upstream = await new Promise<IncomingMessage>((resolve, reject) => {
-      httpsRequest(url, { method, headers, agent }, resolve).on('error', reject).end(body);
+      httpsRequest(url, { method, headers: { ...headers, 'audit-id': request.id }, agent }, resolve)
+        .on('error', reject)
+        .end(body);
     });
     request.status = upstream.statusCode ?? 502;
     await verdict?.after?.(request.status);

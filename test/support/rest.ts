@@ -1,0 +1,74 @@
+import { randomUUID } from 'node:crypto';
+import { expect } from 'vitest';
+import { eventually, type GrpcProxy } from '../../tools/local-stack/index.js';
+import { type Metered, passesOf } from './metrics.js';
+import type { Scenario } from './scenario.js';
+import { conditionOf, type TestWorker } from './workers.js';
+
+const TEMPORAL_READ = /^(Describe|List|Count)/;
+
+/**
+ * Rest is a state, and not a spell without writes: no intent is open, and a whole pass that knew the present routing
+ * has found nothing to record. A worker's status is the last write of a pass, so an edit that changes no meaning
+ * shows when one has ended.
+ */
+function untilAtRest(s: Scenario, worker: TestWorker) {
+  const deployment = { namespace: s.temporalNamespace, deploymentName: worker.key };
+  let eventsBeforeEdit: number | undefined;
+
+  async function isAtRest(): Promise<boolean> {
+    const object = await worker.get();
+    const { conflictToken } = await s.temporal.workflowService.describeWorkerDeployment(deployment);
+    expect(['ActivePollers', 'Ramping']).toContain(conditionOf(object, 'Progressing')?.reason);
+    expect(object.status.versionConflictToken).toBe(Buffer.from(conflictToken).toString('base64'));
+    expect(await worker.audit({ outcome: 'pending' })).toEqual([]);
+    const events = (await worker.events()).filter(({ type }) => type !== 'WorkerObserved').length;
+    if (events === eventsBeforeEdit) return true;
+
+    eventsBeforeEdit = events;
+    const scaledownDelay = `${object.spec.sunset?.scaledownDelay ?? '1h'}0s`;
+    await s.kube.mergePatch('WorkerDeployment', worker.name, { spec: { sunset: { scaledownDelay } } });
+    return false;
+  }
+  return eventually(isAtRest, { what: `${worker.name} to come to rest` });
+}
+
+/** Each row with the transaction that last wrote it. The lease is renewed at rest too. */
+async function rowVersions(s: Scenario): Promise<string[]> {
+  const tables = await s.sql(
+    `SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'lease'`,
+  );
+  const selects = tables.map(
+    ({ tablename }) =>
+      `SELECT format('${tablename} %s %s', xmin, left(t::text, 120)) AS row FROM ${tablename} t`,
+  );
+  return (await s.sql(selects.join(' UNION ALL '))).map(({ row }) => row);
+}
+
+/** Waits until the scenario's only worker is at rest. `temporal` is the proxy that its Connection names. */
+export async function comeToRest(s: Scenario, worker: TestWorker, temporal: GrpcProxy) {
+  await untilAtRest(s, worker);
+  const since = Date.now();
+  const rows = new Set(await rowVersions(s));
+  return {
+    since,
+    /** All that Slipway has written since: to Postgres, to Kubernetes and to Temporal. */
+    writes: async (): Promise<string[]> => [
+      ...(await rowVersions(s)).filter((row) => !rows.has(row)),
+      ...(await s.apiWrites())
+        .filter(({ receivedAt }) => Date.parse(receivedAt) > since)
+        .map(({ verb, uri, body }) => `${verb} ${uri} ${JSON.stringify(body)}`),
+      ...temporal.calls
+        .filter(({ at, method }) => at > since && !TEMPORAL_READ.test(method))
+        .map(({ method }) => method),
+    ],
+  };
+}
+
+/** Has the leader decide a worker again, with nothing changed that matters. */
+export async function decideAgain(s: Scenario, worker: TestWorker, leader: Metered): Promise<void> {
+  const before = await passesOf(leader);
+  const metadata = { annotations: { poked: randomUUID() } };
+  await s.kube.mergePatch('WorkerDeployment', worker.name, { metadata });
+  await eventually(async () => (await passesOf(leader)) > before, { what: `a pass over ${worker.name}` });
+}
