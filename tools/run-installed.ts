@@ -1,4 +1,4 @@
-// Runs `crds`, `controller` and `api` of each `slipway` executable that is named, against one local stack.
+// Runs `crds`, `controller` and `api` of the `slipway` executable that is named, against a local stack.
 import assert from 'node:assert/strict';
 import * as local from './local-stack/index.js';
 
@@ -23,8 +23,8 @@ async function check(slipway: string, stack: local.Stack): Promise<void> {
     return response.text();
   };
   try {
-    await controller.waitUntil(() => get(health, '/readyz'), 60_000);
-    await api.waitUntil(() => get(listen, '/readyz'), 60_000);
+    await controller.waitUntil(() => get(health, '/readyz'));
+    await api.waitUntil(() => get(listen, '/readyz'));
     assert.match(await get(listen, '/v1/audit'), /base-pod-template/);
     assert.match(await get(listen, '/'), /<script/);
   } finally {
@@ -32,12 +32,12 @@ async function check(slipway: string, stack: local.Stack): Promise<void> {
   }
 }
 
+const [slipway] = process.argv.slice(2);
+assert.ok(slipway, 'Name the executable to run.');
 const stack = await local.startStack({ controllerManager: false, podRunner: false });
 try {
-  for (const slipway of process.argv.slice(2)) {
-    await check(slipway, stack);
-    process.stdout.write(`${slipway} works\n`);
-  }
+  await check(slipway, stack);
+  process.stdout.write(`${slipway} works\n`);
 } finally {
   await stack.stop();
 }

@@ -4,12 +4,15 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: '17 3 * * *'
+  workflow_dispatch:
 
 permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
+  group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -30,6 +33,10 @@ jobs:
           path: /tmp/slipway-stack
           key: stack-${{ runner.os }}-${{ hashFiles('tools/local-stack/system/binaries.ts') }}
       - run: .ci/run
+      - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+        run: npm run test:soak
+        env:
+          SLIPWAY_SIMULATION_SEED: ${{ github.run_number }}
 
   image:
     runs-on: ubuntu-24.04
