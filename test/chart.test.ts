@@ -193,7 +193,7 @@ describe('a namespaced install', async () => {
   test('what is refused is not asked for in a loop', async () => {
     await s.kube.apply(connection(s.temporalAddress));
     await workerIn(s, 'steady').deploy('v1');
-    await afterTemporalCalls(controller, 2);
+    await afterTemporalCalls(controller, 4);
     const refused = controller.requests
       .filter(({ status }) => status === 403)
       .map(({ path }) => path.split('/').at(-1));

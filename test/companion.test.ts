@@ -72,7 +72,7 @@ describe('with statuses from Temporal', () => {
   test('it writes only its templates, their copies and Events, and is refused nothing', async () => {
     await s.kubectl(['delete', 'brt', 'orders-config']);
     await orders.none('ConfigMap');
-    await afterTemporalCalls(controller, 2);
+    await afterTemporalCalls(controller, 4);
     const written = new Set((await s.apiWrites({ user })).map(({ resource }) => resource));
     written.delete('events');
     expect([...written].sort()).toEqual(['buildresourcetemplates', 'configmaps', 'poddisruptionbudgets']);

@@ -106,7 +106,7 @@ describe('templates follow the status of each build', () => {
     const rest = await comeToRest(s, orders, temporal);
     async function expectNoWrite() {
       await decideAgain(s, orders, controller);
-      await afterTemporalCalls(controller, 3);
+      await afterTemporalCalls(controller, 6);
       expect(await rest.writes()).toEqual([]);
     }
     await expectNoWrite();

@@ -215,7 +215,7 @@ test.concurrent(
     const v3 = await worker.deploy('v3', podRunner('never-ready'), 'WaitingForPollers');
     s.startPoller(worker.key, { deploymentName: worker.key, buildId: v3 });
     await worker.untilStatus(v3, 'Inactive');
-    await afterTemporalCalls(controller, 2);
+    await afterTemporalCalls(controller, 4);
     expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
   },
 );

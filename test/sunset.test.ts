@@ -1,7 +1,6 @@
 import { status as Grpc } from '@grpc/grpc-js';
 import { expect, test } from 'vitest';
 import {
-  afterTemporalCalls,
   BRISK,
   budget,
   connection,
@@ -15,7 +14,7 @@ import {
 
 const s = await scenario();
 const proxy = await s.temporalProxy();
-const controller = await s.startController(BRISK);
+await s.startController(BRISK);
 await s.kube.apply(connection(proxy.address));
 proxy.hook = ({ method, message }) =>
   method === 'DeleteWorkerDeploymentVersion' && message.includes('/stuck')
@@ -159,7 +158,12 @@ test.concurrent('a Draining build comes back from 0 and from deletion, until it 
 
   await s.kubectl(['annotate', 'deployment', before.metadata.name, 'slipway.dev/abandon=true']);
   await gone(worker, v1);
-  await afterTemporalCalls(controller, 2);
+  const lists = () =>
+    proxy.calls.filter(
+      ({ method, message }) => method === 'ListWorkerDeployments' && message.includes(worker.namespace),
+    );
+  const listed = lists().length;
+  await eventually(() => lists().length >= listed + 4);
   expect(await worker.objects('Deployment', v1)).toEqual([]);
   expect((await worker.audit({ build_id: v1 })).at(-1)).toMatchObject({
     action: 'delete',

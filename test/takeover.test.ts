@@ -76,7 +76,7 @@ test('once it runs out, builds and copies are adopted as they are, and the ramp 
   await orders.untilTemplate('hpa');
   const annotations = { 'slipway.dev/adopted-pod-template-hash': expect.any(String) };
   for (const buildID of [v1, v2, v3]) await orders.one('Deployment', buildID, { metadata: { annotations } });
-  await afterTemporalCalls(controller, 2);
+  await afterTemporalCalls(controller, 4);
   expect(await orders.identities()).toEqual(running);
   expect(await orders.audit({ action: 'route' })).toEqual([]);
 });

@@ -22,6 +22,6 @@ test.each([
 });
 
 test('the README names each', () => {
-  const named = /Node (\d[^`]*?) or newer/.exec(read('README.md'))?.[1]?.match(/\d+\.\d+/g);
+  const named = /Node (\d[^`]*?) and later/.exec(read('README.md'))?.[1]?.match(/\d+\.\d+/g);
   expect(named).toEqual(lines.map(({ major, minor }) => `${major}.${minor}`));
 });

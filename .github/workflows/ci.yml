@@ -34,7 +34,7 @@ jobs:
           key: stack-${{ runner.os }}-${{ hashFiles('tools/local-stack/system/binaries.ts') }}
       - run: .ci/run
       - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
-        run: npm run test:soak
+        run: npm run test:soak && .ci/check-package git
         env:
           SLIPWAY_SIMULATION_SEED: ${{ github.run_number }}
 

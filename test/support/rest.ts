@@ -49,12 +49,16 @@ async function rowVersions(s: Scenario): Promise<string[]> {
 export async function comeToRest(s: Scenario, worker: TestWorker, temporal: GrpcProxy) {
   await untilAtRest(s, worker);
   const since = Date.now();
-  const rows = new Set(await rowVersions(s));
+  const before = await rowVersions(s);
+  const changes = (after: string[]) => [
+    ...after.filter((row) => !before.includes(row)),
+    ...before.filter((row) => !after.includes(row)).map((row) => `gone: ${row}`),
+  ];
   return {
     since,
     /** All that Slipway has written since: to Postgres, to Kubernetes and to Temporal. */
     writes: async (): Promise<string[]> => [
-      ...(await rowVersions(s)).filter((row) => !rows.has(row)),
+      ...changes(await rowVersions(s)),
       ...(await s.apiWrites())
         .filter(({ receivedAt }) => Date.parse(receivedAt) > since)
         .map(({ verb, uri, body }) => `${verb} ${uri} ${JSON.stringify(body)}`),

@@ -76,6 +76,16 @@ export const MUTATIONS: Mutation[] = [
     evidence: /^streams /,
   },
   {
+    promise: 5,
+    name: 'a timer deletes a row at rest',
+    file: 'apps/controller/src/observe/observe-worker.js',
+    find: 'const stream = await this.store.load(key);',
+    replace: `const stream = await this.store.load(key);
+      if (term.cluster.workers.get(...key.split('/'))?.metadata.annotations?.poked)
+        term.timer ??= setTimeout(() => this.store.database.query("DELETE FROM workers WHERE worker = ''"), 4000);`,
+    evidence: /^gone: workers /,
+  },
+  {
     promise: 6,
     name: 'one unreadable stream stops all workers',
     file: 'apps/controller/src/observe/observe-worker.js',

@@ -95,12 +95,12 @@ const replays: Clause = async ({ s }) => {
   return code === 0 ? [] : [stdout + stderr];
 };
 
-/** Any write counts, whether a pass causes it or only time. */
+/** Any write counts, whether a pass causes it or a timer. The nine polls span eight resyncs. */
 const rests: Clause = async (run) => {
   const rest = await run.comeToRest();
   for (let passes = 0; passes < 3; passes++) {
     await decideAgain(run.s, run.orders, (await run.leader()).process);
-    await run.polls(1);
+    await run.polls(3);
   }
   return rest.writes();
 };

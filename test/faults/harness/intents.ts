@@ -15,7 +15,7 @@ export interface SeenWrite extends Request {
 }
 
 export interface RecordedIntent {
-  /** More than one where the routing is claimed first. */
+  /** An apply may create or update, and a routing write may claim the routing first. */
   allows: Request[];
   openedAt: number;
   /** `Infinity` while it is open. */

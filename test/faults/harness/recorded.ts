@@ -1,5 +1,5 @@
 import proto from '@temporalio/proto';
-import { type ApiWrite, type GrpcCall, sql } from '../../support/index.js';
+import { type GrpcCall, sql } from '../../support/index.js';
 import type { RecordedIntent, Request, SeenWrite } from './intents.js';
 import type { Run } from './run.js';
 import { patchVerb, temporalWrite } from './writes.js';
@@ -8,30 +8,37 @@ import { patchVerb, temporalWrite } from './writes.js';
 
 const UPKEEP = ['events', 'workerdeployments', 'workerresourcetemplates', 'connections'];
 
-/** Without what an actor adds from the live object: its identity and, to a Deployment, its count of replicas. */
-function manifestOf({ metadata, spec, ...rest }: any) {
-  const { uid: _uid, resourceVersion: _version, ...named } = metadata;
-  const { replicas: _replicas, ...specified } = spec ?? {};
-  return { ...rest, metadata: named, spec: specified };
+/** Without the preconditions that an actor adds. */
+function manifestOf({ metadata: { uid: _uid, resourceVersion: _version, ...metadata }, ...rest }: any) {
+  return { ...rest, metadata };
 }
 
-function ofCluster({ verb, body }: ApiWrite): Omit<SeenWrite, 'name' | 'sentAt'> {
-  const sent: any = body;
+/** An update carries the live count of replicas, and not the intent's. */
+function updateOf({ spec: { replicas: _replicas, ...spec } = {} as any, ...rest }: any) {
+  return manifestOf({ ...rest, spec });
+}
+
+function ofCluster(verb: string, sent: any): Omit<SeenWrite, 'name' | 'sentAt'> {
   if (verb === 'delete') {
-    const uid = sent?.preconditions?.uid;
+    const uid = sent.preconditions?.uid;
     return { operation: 'delete', content: uid, guarded: Boolean(uid) };
   }
-  // The audit log has a created object only with the server's defaults.
-  if (verb === 'create') return { operation: 'ensure', content: null, guarded: true };
-  const operation = patchVerb(sent);
-  if (operation !== 'scale')
-    return {
-      operation: operation === 'patch' ? 'adopt' : operation,
-      content: manifestOf(sent),
-      guarded: true,
-    };
+  if (verb === 'create') return { operation: 'ensure', content: manifestOf(sent), guarded: true };
   const { uid, resourceVersion } = sent.metadata ?? {};
-  return { operation, content: { uid, to: sent.spec.replicas }, guarded: Boolean(uid && resourceVersion) };
+  switch (patchVerb(sent)) {
+    case 'scale':
+      return {
+        operation: 'scale',
+        content: { uid, to: sent.spec.replicas },
+        guarded: Boolean(uid && resourceVersion),
+      };
+    case 'patch':
+      return { operation: 'adopt', content: manifestOf(sent), guarded: true };
+    case 'apply':
+      return uid
+        ? { operation: 'update', content: updateOf(sent), guarded: true }
+        : { operation: 'apply', content: manifestOf(sent), guarded: true };
+  }
 }
 
 const TEMPORAL_REQUESTS: Record<
@@ -63,20 +70,19 @@ function ofTemporal(call: GrpcCall): SeenWrite[] {
 
 export async function seenWrites({ s, temporal, replicas }: Run): Promise<SeenWrite[]> {
   const audited = (await s.apiWrites()).filter(({ resource }) => !UPKEEP.includes(resource));
-  const sentAt = new Map(
-    replicas.flatMap(({ kube }) => kube.requests.map(({ id, at }) => [id, at] as const)),
-  );
-  const cluster = audited.map((write) => ({
-    ...ofCluster(write),
-    name: `${write.resource}/${write.name}`,
-    sentAt: sentAt.get(write.id)!,
-  }));
+  const proxied = replicas.flatMap(({ kube }) => kube.requests);
+  const cluster = audited.map(({ id, verb, resource, name }) => {
+    // The audit log has the time of landing, and a created object only with the server's defaults.
+    const { at, body } = proxied.find((request) => request.id === id)!;
+    return { ...ofCluster(verb, JSON.parse(body)), name: `${resource}/${name}`, sentAt: at };
+  });
   return [...cluster, ...temporal.calls.flatMap(ofTemporal)];
 }
 
 function contentOf({ type, uid, to, percentage, workflowType, skipDrainage }: any, body: any): unknown {
   const contents: Record<string, () => unknown> = {
     apply: () => manifestOf(body),
+    ensure: () => manifestOf(body),
     adopt: () => manifestOf(body),
     delete: () => uid,
     scale: () => ({ uid, to }),
@@ -99,6 +105,7 @@ export async function recordedIntents(databaseUrl: string): Promise<RecordedInte
   return rows.map(({ key, data: { resource, operation }, body, opened, closed }) => {
     const name = operation.link ? resource.name : `${resource.kind.toLowerCase()}s/${resource.name}`;
     const allows: Request[] = [{ operation: operation.type, name, content: contentOf(operation, body) }];
+    if (operation.type === 'apply') allows.push({ operation: 'update', name, content: updateOf(body) });
     if (operation.claim) allows.push({ operation: 'claim', name: key, content: null });
     return { allows, openedAt: opened.getTime(), closedAt: closed?.getTime() ?? Infinity };
   });

@@ -27,13 +27,13 @@ export async function openReplica(s: Scenario, traps: Traps, env?: NodeJS.Proces
     redis,
     process: undefined as unknown as Controller,
     dying: false,
-    /** Rejects when a process ends in a way that the test did not ask for. */
+    /** Rejects when a process ends with an error, or by a signal that the test did not send. */
     failure,
     async start(this: void): Promise<void> {
       const process = await s.startController(BRISK, options);
       Object.assign(replica, { process, dying: false });
       void process.exit.then(({ code, signal }) => {
-        if (code === 0 || signal === 'SIGKILL') return;
+        if (code === 0 || replica.dying) return;
         const failedToStart = code === 1 && !process.output().includes('"msg":"started"');
         if (failedToStart && process === excused) replica.start().catch(fail);
         else fail(new Error(`A controller ended with ${signal ?? `exit code ${code}`}:\n${process.tail()}`));

@@ -4,8 +4,12 @@ import type { Connection } from '@temporalio/client';
 // and still miss that deadline. No worker then has the task, the second offer of it is dropped as a duplicate, and
 // the activity waits out its timeout. Routing writes and drainage are made of such activities, and theirs is a minute.
 
-/** Makes Temporal log the dropped offer, which is the only sign of the loss. */
-export const LOG_DROPPED_OFFERS = { 'system.logAllReqErrors': true };
+export const LOST_TASK_CONFIG = {
+  // Logs the dropped offer, which is the only sign of the loss.
+  'system.logAllReqErrors': true,
+  // A workflow task that is lost in the same way holds up reads of its deployment, which Slipway gives 5 s.
+  'history.defaultWorkflowTaskTimeout': '3s',
+};
 
 const DROPPED_OFFER =
   /operation=RecordActivityTaskStarted wf-namespace=(\S+) grpc_code=AlreadyExists wf-id=(temporal-sys-\S+)/;

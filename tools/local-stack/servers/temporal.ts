@@ -4,7 +4,7 @@ import { msToNumber, msToTs, type Duration } from '@temporalio/common';
 import { logToStderr } from '../system/binaries.js';
 import { eventually } from '../system/eventually.js';
 import { freeAddress, freePort, LOOPBACK } from '../system/ports.js';
-import { LOG_DROPPED_OFFERS, lossIn, retryStartedActivities } from './lost-activities.js';
+import { LOST_TASK_CONFIG, lossIn, retryStartedActivities } from './lost-activities.js';
 import { defineServer, type Server } from './server.js';
 
 export interface TemporalOptions {
@@ -32,7 +32,7 @@ const DYNAMIC_CONFIG = {
   'system.namespaceCacheRefreshInterval': '1s',
   // At its default of 1s, a deployment cannot be described for that long after each change.
   'history.workflowIdReuseMinimalInterval': '0s',
-  ...LOG_DROPPED_OFFERS,
+  ...LOST_TASK_CONFIG,
 };
 
 export async function prepareTemporal(directory: string, options: TemporalOptions = {}): Promise<Temporal> {
