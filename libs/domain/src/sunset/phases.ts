@@ -58,7 +58,7 @@ export function recordPhases(pass: Pass, delays: WorkerBasics | undefined): void
         { reason: 'its Deployment is no longer marked as abandoned' },
         { buildID },
       );
-    } else if (!deployment && (abandoned || neverRan || !standalone)) {
+    } else if (!deployment && (abandoned || !standalone || (neverRan && confirmIdle(pass, buildID)))) {
       forgetBuild(pass, buildID);
     } else if (standalone && deployment && isAnnotated && !abandoned && !inUse) {
       const actor = lastWriter(deployment, ['metadata', 'annotations', Annotations.abandon]);

@@ -1,6 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR, MINUTE, SECOND } from '../data/time.js';
-import { afterRollout, BUDGET, DOWN, HPA, NO_SECRET, scaledObject, START } from '../testing/given.js';
+import {
+  afterRollout,
+  BUDGET,
+  DOWN,
+  type Given,
+  HPA,
+  NO_SECRET,
+  scaledObject,
+  START,
+} from '../testing/given.js';
 
 const AT_ONCE = { sunset: { scaledownDelay: '0s', deleteDelay: '0s' } };
 const DAY = 24 * HOUR;
@@ -15,6 +24,21 @@ describe('a build that is still needed', () => {
       expect(given.statusOf(a)).toBe('Draining');
     },
   );
+
+  test.each<[string, (given: Given, build: string) => unknown]>([
+    ['has taken traffic since', (given, buildID) => (given.unlisted = [{ buildID, status: 'Current' }])],
+    ['has pinned work', (given, buildID) => (given.pinned = { [buildID]: 1 })],
+  ])('keeps its copies without a Deployment, when it was last seen unregistered and %s', (_name, change) => {
+    const { given, a, b } = afterRollout();
+    given.template('budget', BUDGET);
+    given.settle();
+    expect(given.statusOf(b)).toBe('NotRegistered');
+    given.objects = given.objects.filter((object) => !given.of('Deployment', b).includes(object));
+    change(given, b);
+    given.deploy('a');
+    expect(given.of('PodDisruptionBudget', b)).toHaveLength(1);
+    expect([given.state.target, given.statusOf(b)]).toEqual([a, 'NotRegistered']);
+  });
 
   test('is not judged by a drainage verdict from before it last took work', () => {
     const { given, a, b } = afterRollout(AT_ONCE);
