@@ -24,9 +24,8 @@ function writeCluster(world: World, intent: OpenIntent, operation: ClusterOperat
   const body: any = 'body' in operation ? database.bodies.get(operation.body) : undefined;
   const land = (write: () => any): Outcome => {
     assertSafe(world, intent, live, body);
-    world.writes.push(
-      operation.type === 'scale' && operation.to < operation.from ? 'scale down' : operation.type,
-    );
+    const type = operation.type === 'scale' && operation.to < operation.from ? 'scale down' : operation.type;
+    world.writes.push({ type, buildID: intent.buildID });
     const written = write();
     return written ? { result: 'succeeded', written: writtenOf(written) } : DONE;
   };
@@ -55,7 +54,7 @@ function writeTemporal(world: World, intent: OpenIntent, operation: TemporalOper
   if (world.outage === 'Temporal') return failed('Unavailable');
   const land = (write: () => void): Outcome => {
     assertSafe(world, intent);
-    world.writes.push(operation.type);
+    world.writes.push({ type: operation.type, buildID: intent.buildID });
     write();
     return DONE;
   };

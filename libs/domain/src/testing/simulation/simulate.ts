@@ -85,6 +85,10 @@ function assertOutlives(simulation: Simulation, database: Database, outage: Outa
       .flatMap((kind) => world.own(kind))
       .filter((object) => !(world.hasLostHistory && world.damaged.has(buildOf(object))))
       .map(({ metadata, spec, data }) => ({ name: metadata.name, uid: metadata.uid, spec, data }));
+  // A user deleted its Deployment when no log could bring that back, so its copies have nothing left to serve.
+  const lost = [...world.damaged].filter(
+    (buildID) => world.hasLostHistory && world.own('Deployment', buildID).length === 0,
+  );
   const [before, written] = [objects(), world.writes.length];
   Object.assign(world, { database, outage });
   controller.restart();
@@ -92,7 +96,9 @@ function assertOutlives(simulation: Simulation, database: Database, outage: Outa
   assert.deepEqual(objects(), before, 'promise 4: a stale database changes the cluster');
   heal(simulation);
   assert.deepEqual(objects(), before, 'promise 4: a stale database changes the cluster');
-  const effects = world.writes.slice(written).filter((type) => type !== 'apply');
+  const effects = world.writes
+    .slice(written)
+    .filter(({ type, buildID }) => type !== 'apply' && !(type === 'delete' && lost.includes(buildID!)));
   assert.deepEqual(effects, [], 'promise 4: a stale database has effects');
 }
 
@@ -120,5 +126,5 @@ export function simulate(beginning: Beginning, steps: readonly Step[], loss: Los
 
   assertOutlives(simulation, user.pick(backupsOf(world.database), loss.appends) ?? EMPTY, loss.outage);
   assertOutlives(simulation, EMPTY, loss.outage);
-  return world.writes;
+  return world.writes.map(({ type }) => type);
 }

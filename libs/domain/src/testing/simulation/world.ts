@@ -28,8 +28,8 @@ export class World {
   /** Builds of a worker that a user has deleted. Under another manager, their versions stay in Temporal. */
   readonly dismissed = new Set<string>();
   hasLostHistory = false;
-  /** The types of the writes that have landed. */
-  readonly writes: string[] = [];
+  /** The writes that have landed. */
+  readonly writes: { type: string; buildID: string | null }[] = [];
 
   constructor() {
     const { cluster } = this;
