@@ -155,3 +155,13 @@ test('a running gate that vanishes counts as failed, and can be retried', () => 
   given.worker.metadata.annotations = { 'slipway.dev/retry-gate': 'again' };
   expect(given.settle()).toEqual([`startGate Workflow ${b}`]);
 });
+
+test('a build that never got a Deployment does not count toward --max-versions', () => {
+  const given = new Given();
+  given.maxVersions = 1;
+  given.refuses = () => true;
+  const refused = given.deploy('bad');
+  expect(given.statusOf(refused)).toBe('NotRegistered');
+  given.refuses = () => false;
+  expect(given.of('Deployment', given.deploy('good'))).toHaveLength(1);
+});

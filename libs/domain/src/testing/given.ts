@@ -33,6 +33,7 @@ export class Given {
   outcomeInTemporal: Outcome | undefined;
   /** The API server refuses to apply what this holds for. */
   refuses = (_manifest: any): boolean => false;
+  maxVersions = 75;
   basePod: any = DEFAULT_BASES.PodTemplate;
   taskQueues: any[] = [];
   pollers: any[] = [{ queue: { name: 'orders', type: 'workflow' }, versioned: true, unversioned: false }];
@@ -217,7 +218,7 @@ export class Given {
         namespace: 'slipway-system',
         identity: 'slipway',
         takeOver: [],
-        maxVersions: 75,
+        maxVersions: this.maxVersions,
         allowedKinds: DEFAULT_ALLOWED_KINDS,
         stripTemporalPrefix: false,
         baseNames,

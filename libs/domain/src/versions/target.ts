@@ -55,10 +55,15 @@ export function isDeletable(pass: Pass, build: Build): boolean {
   return build.status === 'Drained' && !build.pinned && (!deployment || replicasOf(deployment) === 0);
 }
 
+/** It has neither pods nor a version, and is forgotten once Temporal has confirmed that. */
+function isOnlyRecorded(pass: Pass, { buildID, status }: Build): boolean {
+  return status === 'NotRegistered' && !pass.deployment(buildID);
+}
+
 function tooManyVersions(pass: Pass): WorkerProblem | undefined {
   const { maxVersions } = pass.seen.settings;
   const kept = pass.state.builds.filter(
-    (build) => !isRouted(build.status) && !isDeletable(pass, build),
+    (build) => !isRouted(build.status) && !isDeletable(pass, build) && !isOnlyRecorded(pass, build),
   ).length;
   if (kept < maxVersions) return undefined;
   const message = `${kept} old builds cannot be deleted yet, and --max-versions is ${maxVersions}. The new build waits.`;
