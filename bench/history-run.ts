@@ -56,7 +56,7 @@ async function measureApi(stack: local.Stack, rollouts: number): Promise<Map<str
 
 async function measureRebuild(stack: local.Stack): Promise<void> {
   const events = Number((await local.sql(stack.databaseUrl, 'SELECT count(*) FROM events'))[0]?.count);
-  await local.sql(stack.databaseUrl, 'TRUNCATE workers, audit, checkpoints');
+  await local.sql(stack.databaseUrl, 'TRUNCATE workers, placements, audit, checkpoints');
   const env = local.isolatedEnv(stack.directory, { DATABASE_URL: stack.databaseUrl });
   let peakMb = 0;
   const took = await timed(async () => {

@@ -22,13 +22,14 @@ const rebuild = (args: string[] = [], env = {}) =>
 const nodeCode = (code: string) => `--import=data:text/javascript,${encodeURIComponent(code)}`;
 
 async function projections(worker?: string) {
-  const rows = (table: string) =>
+  const rows = (table: string, order = 'version') =>
     s.sql(
-      `SELECT * FROM ${table} WHERE $1::text IS NULL OR worker = $1 ORDER BY namespace, worker, version`,
+      `SELECT * FROM ${table} WHERE $1::text IS NULL OR worker = $1 ORDER BY namespace, worker, ${order}`,
       [worker],
     );
   return {
     workers: await rows('workers'),
+    placements: await rows('placements', 'build_id, template'),
     audit: await rows('audit'),
     checkpoints: await rows('checkpoints'),
   };
@@ -71,7 +72,7 @@ describe('on a recorded history', () => {
   test('sound projections pass the check, and a rebuild writes no row', async () => {
     const stamps = () =>
       s.sql(
-        ['streams', 'workers', 'audit', 'checkpoints']
+        ['streams', 'workers', 'placements', 'audit', 'checkpoints']
           .map((t) => `SELECT xmin::text FROM ${t}`)
           .join(' UNION ALL '),
       );
@@ -86,8 +87,11 @@ describe('on a recorded history', () => {
     const sound = await projections();
     await s.sql(`
       DELETE FROM workers WHERE worker = 'billing';
-      UPDATE workers SET placements = '[]' WHERE worker = 'orders';
-      INSERT INTO workers SELECT namespace, 'ghost', 1, true, 1, state, placements FROM workers WHERE worker = 'search';
+      UPDATE workers SET state = '{}' WHERE worker = 'orders';
+      INSERT INTO workers SELECT namespace, 'ghost', 1, true, 1, state FROM workers WHERE worker = 'search';
+      UPDATE placements SET verdict = 'remove' WHERE worker = 'orders';
+      UPDATE placements SET build_id = 'v0' WHERE worker = 'search';
+      UPDATE placements SET worker = 'ghost' WHERE worker = 'billing';
       DELETE FROM audit WHERE worker = 'search' AND version > 300;
       UPDATE audit SET outcome = 'pending' WHERE worker = 'orders' AND version = 4;
       UPDATE audit SET version = 9000 WHERE worker = 'billing' AND version = 6;
@@ -104,13 +108,18 @@ describe('on a recorded history', () => {
     expect(checked.stdout.split('\n').slice(0, -2).toSorted()).toEqual([
       'shop/billing: 1 extra row in audit',
       'shop/billing: 1 missing row in audit',
+      'shop/billing: 1 missing row in placements',
       'shop/billing: 1 missing row in workers',
+      'shop/ghost: 1 extra row in placements',
       'shop/ghost: 1 extra row in workers',
       'shop/orders: 1 missing row in checkpoints',
       'shop/orders: 1 wrong row in audit',
+      'shop/orders: 1 wrong row in placements',
       'shop/orders: 1 wrong row in workers',
       'shop/search: 1 extra row in audit',
       'shop/search: 1 extra row in checkpoints',
+      'shop/search: 1 extra row in placements',
+      'shop/search: 1 missing row in placements',
       'shop/search: 1 missing row in streams',
       'shop/search: 1 wrong row in checkpoints',
       'shop/search: 2 missing rows in audit',
@@ -137,7 +146,7 @@ describe('on a recorded history', () => {
     })();
     try {
       expect(await rebuild(['--check'])).toMatchObject({ code: 0 });
-      await s.sql('DELETE FROM audit; DELETE FROM checkpoints; DELETE FROM workers');
+      await s.sql('DELETE FROM audit; DELETE FROM checkpoints; DELETE FROM placements; DELETE FROM workers');
       expect(await Promise.all([rebuild(), rebuild()])).toMatchObject([{ code: 0 }, { code: 0 }]);
     } finally {
       running = false;

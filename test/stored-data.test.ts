@@ -26,8 +26,9 @@ test.for(await readdir(FIXTURES))(
     };
     await expectSameAnswers();
 
-    await s.sql('TRUNCATE workers, audit, checkpoints');
+    await s.sql('TRUNCATE workers, placements, audit, checkpoints');
     expect(await slipway('rebuild')).toMatchObject({ code: 0 });
+    expect(await s.sql('SELECT FROM placements')).not.toEqual([]);
     await expectSameAnswers();
   },
 );

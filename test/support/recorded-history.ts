@@ -31,7 +31,7 @@ export async function openRecorder({ databaseUrl, defer }: Pick<Sandbox, 'databa
   await database.query(`UPDATE lease SET holder = 'test', epoch = 1, expires_at = 'infinity'`);
   const store = new EventStore(database);
 
-  return async function record(key: string, ...drafts: Drafts[]): Promise<void> {
+  async function record(key: string, ...drafts: Drafts[]): Promise<void> {
     const { state: before, turn } = await store.load(key);
     const events: DomainEvent[] = [];
     let occurredAt = Date.now();
@@ -46,7 +46,8 @@ export async function openRecorder({ databaseUrl, defer }: Pick<Sandbox, 'databa
     if (!(await store.append({ key, before, turn, events, bodies: BODIES }, { epoch: 1, cleared: [] }))) {
       throw new Error(`the append to ${key} was refused`);
     }
-  };
+  }
+  return Object.assign(record, { store });
 }
 
 export function workerUrl(key: string): string {

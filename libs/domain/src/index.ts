@@ -34,7 +34,6 @@ export * from './report/upkeep.js';
 export * from './report/worker-status.js';
 export * from './state/evolve-action.js';
 export * from './state/evolve.js';
-export * from './state/project.js';
 export * from './state/state.js';
 export * from './templates/examine.js';
 export * from './templates/validate.js';

@@ -53,7 +53,7 @@ export const MUTATIONS: Mutation[] = [
   {
     promise: 4,
     name: 'an append projects differently from a replay',
-    file: 'libs/store/src/append-statement.js',
+    file: 'libs/store/src/projections/audit.js',
     find: '(row) => row.cause',
     replace: '() => null',
     evidence: /wrong rows? in audit/,

@@ -1,6 +1,6 @@
 import { kindKey, TEMPORAL_API_VERSION, type TypeMeta } from '#contracts';
-import { quotedKinds, withholdQuotes, type WorkerState } from '#domain';
-import type { WorkerQueries } from '#store';
+import { quotedKinds, withholdQuotes, withholdReasons } from '#domain';
+import type { PlacedState, WorkerQueries } from '#store';
 import { requireNamespace } from './access.guard.js';
 import type { Caller } from './caller.js';
 
@@ -36,10 +36,11 @@ export async function readableAmong(
   return (type) => readable.has(kindKey(type));
 }
 
-export async function stateSeenBy(
+export async function seenBy(
   caller: Caller,
   namespace: string,
-  state: WorkerState,
-): Promise<WorkerState> {
-  return withholdQuotes(state, await readableAmong(caller, namespace, quotedKinds(state)));
+  { state, placements }: PlacedState,
+): Promise<PlacedState> {
+  const mayRead = await readableAmong(caller, namespace, quotedKinds(state));
+  return { state: withholdQuotes(state, mayRead), placements: withholdReasons(state, placements, mayRead) };
 }

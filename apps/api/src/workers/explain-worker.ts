@@ -3,8 +3,8 @@ import type { Explanation, WorkerPath } from '#contracts';
 import { explain } from '#domain';
 import { WorkerQueries } from '#store';
 import type { Caller } from '../access/caller.js';
-import { stateSeenBy } from '../access/visible.js';
-import { knownState } from './known-worker.js';
+import { seenBy } from '../access/visible.js';
+import { knownWorker } from './known-worker.js';
 
 export class ExplainWorker extends Query<Explanation> {
   constructor(
@@ -21,7 +21,8 @@ export class ExplainWorkerHandler implements IQueryHandler<ExplainWorker> {
   constructor(private readonly workers: WorkerQueries) {}
 
   async execute({ caller, path, at }: ExplainWorker): Promise<Explanation> {
-    const state = await knownState(this.workers, path, at);
-    return explain(path.name, await stateSeenBy(caller, path.namespace, state));
+    const worker = await knownWorker(this.workers, path, at);
+    const { state, placements } = await seenBy(caller, path.namespace, worker);
+    return explain(path.name, state, placements);
   }
 }

@@ -3,8 +3,8 @@ import type { WorkerPath, WorkerView } from '#contracts';
 import { viewWorker } from '#domain';
 import { WorkerQueries } from '#store';
 import type { Caller } from '../access/caller.js';
-import { stateSeenBy } from '../access/visible.js';
-import { knownState } from './known-worker.js';
+import { seenBy } from '../access/visible.js';
+import { knownWorker } from './known-worker.js';
 
 export class GetWorker extends Query<WorkerView> {
   constructor(
@@ -21,7 +21,8 @@ export class GetWorkerHandler implements IQueryHandler<GetWorker> {
   constructor(private readonly workers: WorkerQueries) {}
 
   async execute({ caller, path, at }: GetWorker): Promise<WorkerView> {
-    const state = await knownState(this.workers, path, at);
-    return viewWorker(path, await stateSeenBy(caller, path.namespace, state));
+    const worker = await knownWorker(this.workers, path, at);
+    const { state, placements } = await seenBy(caller, path.namespace, worker);
+    return viewWorker(path, state, placements);
   }
 }

@@ -9,7 +9,7 @@ import {
 import { INITIAL_STATE, viewWorker } from '#domain';
 import { type FoldedWorker, WorkerQueries } from '#store';
 import type { Caller } from '../access/caller.js';
-import { stateSeenBy, visibleNamespaces } from '../access/visible.js';
+import { seenBy, visibleNamespaces } from '../access/visible.js';
 
 export class ListWorkers extends Query<Page<WorkerView>> {
   constructor(
@@ -20,10 +20,11 @@ export class ListWorkers extends Query<Page<WorkerView>> {
   }
 }
 
-async function toView(caller: Caller, { state, ...path }: FoldedWorker): Promise<WorkerView> {
-  if (!(state instanceof UnreadableEvent))
-    return viewWorker(path, await stateSeenBy(caller, path.namespace, state));
-  return { ...viewWorker(path, INITIAL_STATE), present: true, unreadable: state.message };
+async function toView(caller: Caller, { fold, ...path }: FoldedWorker): Promise<WorkerView> {
+  if (fold instanceof UnreadableEvent)
+    return { ...viewWorker(path, INITIAL_STATE, []), present: true, unreadable: fold.message };
+  const { state, placements } = await seenBy(caller, path.namespace, fold);
+  return viewWorker(path, state, placements);
 }
 
 @QueryHandler(ListWorkers)

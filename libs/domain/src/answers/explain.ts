@@ -1,5 +1,5 @@
 import { type ExplainItem, type Explanation, resourceKey } from '#contracts';
-import { place, type Placement } from '../placement/place.js';
+import type { Placement } from '../placement/place.js';
 import type { WorkerState } from '../state/state.js';
 import { type CopyStanding, copyStandings, placedResource } from './worker-view.js';
 
@@ -12,10 +12,22 @@ function reasonOf({ reason, verdict }: Placement, copy: CopyStanding | undefined
   return verdict === 'hold' && copy ? `${sentence(reason)} Its copy stays as it is.` : sentence(reason);
 }
 
-export function explain(worker: string, state: WorkerState): Explanation {
-  const placements = place(state);
+/** Build by build: the ConfigMaps that its pods reference, and then the other templates, oldest first. */
+function inOrder({ builds, templates }: WorkerState, placements: Placement[]): Placement[] {
+  return builds.flatMap(({ buildID, recipe }) => {
+    const configs = recipe?.configs ?? [];
+    const rank = ({ template, templateKind }: Placement): number =>
+      configs.includes(template)
+        ? configs.indexOf(template)
+        : configs.length +
+          templates.findIndex(({ name, kind }) => name === template && kind === templateKind);
+    return placements.filter((placement) => placement.buildID === buildID).sort((a, b) => rank(a) - rank(b));
+  });
+}
+
+export function explain(worker: string, state: WorkerState, placements: Placement[]): Explanation {
   const copies = new Map(copyStandings(worker, state, placements).map((copy) => [resourceKey(copy), copy]));
-  const items = placements.map((placement): ExplainItem => {
+  const items = inOrder(state, placements).map((placement): ExplainItem => {
     const copy = copies.get(resourceKey(placedResource(worker, placement)));
     return {
       template: placement.template,

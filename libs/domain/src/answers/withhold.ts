@@ -1,4 +1,5 @@
 import { Kinds, type Readiness, type TemplateFacts, type TypeMeta } from '#contracts';
+import { place, type Placement } from '../placement/place.js';
 import type { WorkerState } from '../state/state.js';
 
 /** Stands in for a message that could quote an object which the caller may not read. */
@@ -38,4 +39,14 @@ export function withholdQuotes(state: WorkerState, mayRead: (type: TypeMeta) => 
         : intent,
     ),
   };
+}
+
+/** A held placement's reason quotes its template's problem, so the reasons are worded anew where one is withheld. */
+export function withholdReasons(
+  state: WorkerState,
+  placements: Placement[],
+  mayRead: (type: TypeMeta) => boolean,
+): Placement[] {
+  const quotes = state.templates.some(({ problem, renders }) => problem && !mayRead(renders));
+  return quotes ? place(withholdQuotes(state, mayRead)) : placements;
 }

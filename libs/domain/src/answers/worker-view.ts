@@ -7,7 +7,7 @@ import {
   type WorkerPath,
   type WorkerView,
 } from '#contracts';
-import { place, type Placement } from '../placement/place.js';
+import type { Placement } from '../placement/place.js';
 import { copyName } from '../render/names.js';
 import { concernsCopy } from '../state/evolve-action.js';
 import type { OpenIntent, WorkerState } from '../state/state.js';
@@ -47,9 +47,13 @@ export function copyStandings(worker: string, state: WorkerState, placements: Pl
   return [...found.values()];
 }
 
-export function viewWorker({ namespace, name }: WorkerPath, state: WorkerState): WorkerView {
+export function viewWorker(
+  { namespace, name }: WorkerPath,
+  state: WorkerState,
+  placements: Placement[],
+): WorkerView {
   const { worker, routing, builds } = state;
-  const copies = copyStandings(name, state, place(state));
+  const copies = copyStandings(name, state, placements);
   const resourcesOf = (buildID: string): CopyView[] =>
     copies
       .filter((copy) => copy.buildID === buildID)

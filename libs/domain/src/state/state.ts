@@ -18,8 +18,8 @@ import type {
 
 // The fold of one stream. It is plain JSON, and lists stand in for maps because the keys are users' text.
 
-/** Raise this when the shape below or `evolve` changes: stored folds of another version are made anew. */
-export const STATE_VERSION = 2;
+/** Raise this when the shape below, `evolve` or `place` changes: stored folds of another version are made anew. */
+export const STATE_VERSION = 3;
 
 /** The event that last changed something, for the intents that follow from it. */
 export interface Cause {

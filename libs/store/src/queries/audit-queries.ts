@@ -1,6 +1,6 @@
 import type { DataSource, SelectQueryBuilder } from 'typeorm';
 import { type AuditEntry, type AuditParameters, type Page, UnreadableEvent } from '#contracts';
-import type { EventRow } from '../event-row.js';
+import type { EventRow } from '../log/event-row.js';
 import { tryReadEvent } from './event-queries.js';
 import { pageRows, type Paging, toPage, whereEqual } from './paging.js';
 import { AUDIT_TIME_INDEX, wherePeriod } from './period.js';

@@ -1,6 +1,6 @@
 import type { DataSource } from 'typeorm';
 import { type DomainEvent, type Page, type ResourceRef, UnreadableEvent, type WorkerPath } from '#contracts';
-import { type EventRow, readEvent } from '../event-row.js';
+import { type EventRow, readEvent } from '../log/event-row.js';
 import { pageRows, type Paging, toPage, UnknownCursor, whereEqual } from './paging.js';
 import { type Period, streamTimeIndex, wherePeriod } from './period.js';
 import { EventTable } from './tables.js';

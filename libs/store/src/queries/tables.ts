@@ -1,7 +1,8 @@
 import { type DataSource, EntitySchema } from 'typeorm';
 import type { AuditAction, AuditOutcome } from '#contracts';
-import { type DatabaseOptions, openDatabase } from '../database.js';
-import type { EventRow } from '../event-row.js';
+import { type DatabaseOptions, openDatabase } from '../database/database.js';
+import type { EventRow } from '../log/event-row.js';
+import { AUDIT } from '../projections/audit.js';
 
 export const EventTable = new EntitySchema<EventRow>({
   name: 'events',
@@ -35,19 +36,13 @@ export interface AuditTableRow {
 }
 
 export const AuditTable = new EntitySchema<AuditTableRow>({
-  name: 'audit',
+  name: AUDIT.name,
   columns: {
-    position: { type: 'bigint', primary: true },
     namespace: { type: 'text' },
     worker: { type: 'text' },
-    at: { type: 'timestamptz' },
-    build_id: { type: 'text', nullable: true },
-    template: { type: 'text', nullable: true },
-    kind: { type: 'text' },
-    name: { type: 'text' },
-    action: { type: 'text' },
-    outcome: { type: 'text' },
-    error: { type: 'text', nullable: true },
+    ...Object.fromEntries(
+      Object.entries(AUDIT.columns).map(([name, [type]]) => [name, { type, primary: name === 'position' }]),
+    ),
   },
 });
 

@@ -1,8 +1,9 @@
 import type { DataSource, SelectQueryBuilder, ObjectLiteral } from 'typeorm';
 import { type Page, parseKey, UnreadableEvent, workerKey, type WorkerPath } from '#contracts';
-import { evolve, INITIAL_STATE, STATE_VERSION, type WorkerState } from '#domain';
-import { storable } from '../database.js';
-import { type EventRow, readEvent } from '../event-row.js';
+import { evolve, INITIAL_STATE, place, type Placement, STATE_VERSION, type WorkerState } from '#domain';
+import { storable } from '../database/rows.js';
+import { type EventRow, readEvent } from '../log/event-row.js';
+import { selectPlacements } from '../projections/placements.js';
 import { type Paging, toPage, UnknownCursor, whereEqual } from './paging.js';
 import { blocksOf, streamTimeIndex } from './period.js';
 
@@ -13,13 +14,19 @@ export interface WorkerFilter {
   includeDeleted: boolean;
 }
 
+export interface PlacedState {
+  state: WorkerState;
+  /** In no order. */
+  placements: Placement[];
+}
+
 export interface FoldedWorker extends WorkerPath {
-  state: WorkerState | UnreadableEvent;
+  fold: PlacedState | UnreadableEvent;
 }
 
 interface StreamRow extends WorkerPath {
-  version: number;
   state: WorkerState | null;
+  placements: Placement[];
 }
 
 function cursorOf({ namespace, name }: WorkerPath): string {
@@ -32,7 +39,7 @@ function readCursor(cursor: string): WorkerPath {
   return path;
 }
 
-/** Workers' states, from the stored folds where those are good and otherwise from the events. */
+/** Workers' states and placements, from the stored folds where those are good and otherwise from the events. */
 export class WorkerQueries {
   constructor(private readonly database: DataSource) {}
 
@@ -65,29 +72,31 @@ export class WorkerQueries {
     const page = toPage(await query.getRawMany<StreamRow>(), limit, cursorOf);
     const items: FoldedWorker[] = [];
     for (const row of page.items) {
-      const state = await this.stateOf(row).catch((error: unknown) => {
+      const fold = await this.foldOf(row).catch((error: unknown) => {
         if (error instanceof UnreadableEvent) return error;
         throw error;
       });
-      if (includeDeleted || state instanceof UnreadableEvent || state.worker) {
-        items.push({ namespace: row.namespace, name: row.name, state });
+      if (includeDeleted || fold instanceof UnreadableEvent || fold.state.worker) {
+        items.push({ namespace: row.namespace, name: row.name, fold });
       }
     }
     return { items, nextCursor: page.nextCursor };
   }
 
   /** The fold of what had occurred by `at`, or of everything; `undefined` for a worker that was never seen. */
-  async state({ namespace, name }: WorkerPath, at?: number): Promise<WorkerState | undefined> {
+  async get({ namespace, name }: WorkerPath, at?: number): Promise<PlacedState | undefined> {
     const query = this.streams();
     whereEqual(query, { namespace, worker: name });
     const row = await query.getRawOne<StreamRow>();
-    return row && this.stateOf(row, at);
+    return row && this.foldOf(row, at);
   }
 
+  /** One statement, so that the placements are those of the state. */
   private streams(): SelectQueryBuilder<ObjectLiteral> {
     return this.database
       .createQueryBuilder()
-      .select('stream.namespace, stream.worker AS name, stream.version, fold.state')
+      .select('stream.namespace, stream.worker AS name, fold.state')
+      .addSelect(selectPlacements('fold'), 'placements')
       .from('streams', 'stream')
       .leftJoin(
         'workers',
@@ -98,8 +107,13 @@ export class WorkerQueries {
       .where(`stream.worker <> '' AND stream.version > 0`);
   }
 
-  private async stateOf({ namespace, name, state: stored }: StreamRow, at?: number): Promise<WorkerState> {
-    if (stored && stored.latestAt <= (at ?? Infinity)) return stored;
+  private async foldOf({ state: stored, placements, ...path }: StreamRow, at?: number): Promise<PlacedState> {
+    if (stored && stored.latestAt <= (at ?? Infinity)) return { state: stored, placements };
+    const state = await this.replay(path, at);
+    return { state, placements: place(state) };
+  }
+
+  private async replay({ namespace, name }: WorkerPath, at?: number): Promise<WorkerState> {
     const moment = at === undefined ? 'infinity' : new Date(at);
     const [checkpoint] = await this.database.query<{ state: WorkerState }[]>(
       `SELECT state FROM checkpoints WHERE namespace = $1 AND worker = $2 AND latest_at <= $3 AND state_version = $4

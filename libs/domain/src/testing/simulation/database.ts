@@ -1,6 +1,7 @@
 import type { DomainEvent, JsonObject } from '#contracts';
+import { auditAfter, type AuditRow } from '../../../../store/src/projections/audit.js';
+import { foldEvents } from '../../../../store/src/projections/projection.js';
 import type { Attempt } from '../../decide/retry.js';
-import { type AuditRow, project } from '../../state/project.js';
 import { INITIAL_STATE, type WorkerState } from '../../state/state.js';
 
 /** One stream with its projections. It is a value, so a backup is a reference to an earlier one. */
@@ -18,17 +19,13 @@ export const EMPTY: Database = { log: [], state: INITIAL_STATE, audit: [], attem
 
 export function append(database: Database, events: DomainEvent[], bodies = EMPTY.bodies): Database {
   if (events.length === 0) return database;
-  const { state, opened, settled } = project(database.state, events);
-  const audit = database.audit.map((row) => {
-    const result = settled.find(({ version }) => version === row.version);
-    return result ? { ...row, ...result } : row;
-  });
+  const stretch = foldEvents(database.state, events);
   return {
     ...database,
     before: database,
-    state,
+    state: stretch.state,
     log: [...database.log, ...events],
-    audit: [...audit, ...opened],
+    audit: auditAfter(database.audit, stretch),
     bodies: bodies.size > 0 ? new Map([...database.bodies, ...bodies]) : database.bodies,
   };
 }

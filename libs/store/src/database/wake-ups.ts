@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import pg from 'pg';
 import { type Logger, sleep } from '#platform';
-import { WAKE_CHANNEL } from './append-statement.js';
 import { CONNECT_TIMEOUT_MS } from './database.js';
+
+export const WAKE_CHANNEL = 'slipway_wake';
 
 /** Hears what other replicas have finished, until the signal aborts. Timers cover any notice that is lost. */
 export async function listenForWakeUps(

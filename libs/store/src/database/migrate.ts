@@ -1,6 +1,6 @@
 import { type DataSource, MigrationExecutor } from 'typeorm';
 import { type Logger, messageOf } from '#platform';
-import { MIGRATIONS } from '../../../migrations/index.js';
+import { MIGRATIONS } from '../../../../migrations/index.js';
 import { LOCKS, openDatabase } from './database.js';
 
 /** Only reads, so that a read-only role can start against a database that is current. */

@@ -1,6 +1,6 @@
 import { DataSource, type EntitySchema } from 'typeorm';
 import { type Logger, messageOf, redactUrl } from '#platform';
-import { MIGRATIONS } from '../../../migrations/index.js';
+import { MIGRATIONS } from '../../../../migrations/index.js';
 
 export interface DatabaseOptions {
   url: string;
@@ -36,9 +36,4 @@ export async function openDatabase(options: DatabaseOptions): Promise<DataSource
   } catch (error) {
     throw new Error(`cannot connect to Postgres at ${redactUrl(url)}: ${messageOf(error)}`, { cause: error });
   }
-}
-
-/** Text as a `text` column takes it. */
-export function storable(text: string): string {
-  return text.toWellFormed().replaceAll('\0', '\uFFFD');
 }

@@ -1,5 +1,5 @@
 import type { DataSource } from 'typeorm';
-import { WAKE_CHANNEL } from './append-statement.js';
+import { WAKE_CHANNEL } from '../database/wake-ups.js';
 
 export const LEASE_MS = 6000;
 

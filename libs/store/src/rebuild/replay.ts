@@ -1,26 +1,27 @@
 import { type DomainEvent, UnreadableEvent } from '#contracts';
-import { type AuditRow, INITIAL_STATE, project, type WorkerState } from '#domain';
-import { type EventRow, readEvent } from './event-row.js';
+import { INITIAL_STATE, type WorkerState } from '#domain';
+import type { Row } from '../database/rows.js';
+import { type EventRow, readEvent } from '../log/event-row.js';
+import { AUDIT, auditAfter, type AuditRow, auditRows } from '../projections/audit.js';
+import { foldEvents, type Stretch, type Table } from '../projections/projection.js';
 
 export interface StreamName {
   namespace: string;
   worker: string;
 }
 
-export type AuditEntry = AuditRow & { position: string };
-
 /** A stream as far as it has been replayed. */
 export interface Fold extends StreamName {
   state: WorkerState;
   /** The audit entries that a later event may still change. */
-  open: AuditEntry[];
+  open: AuditRow[];
 }
 
-/** What one page of the log says that the projections of one stream hold. */
-export interface Replayed extends Fold {
-  audit: AuditEntry[];
-  checkpoints: WorkerState[];
-  /** The page has the stream's last event, so the state and the open entries count too. */
+/** One stream's part of a page of the log. */
+export interface Replayed extends Fold, Stretch {
+  /** The audit entries that are final. */
+  audit: AuditRow[];
+  /** The page has the stream's last event. */
   ended: boolean;
 }
 
@@ -40,7 +41,7 @@ export function isSameStream(a: StreamName, b: StreamName | undefined): boolean 
 function readInOrder({ state }: Fold, rows: readonly EventRow[]): DomainEvent[] {
   return rows.map((row, index) => {
     const expected = state.version + index + 1;
-    if (row.version === expected) return readEvent(row);
+    if (row.version === expected) return { ...readEvent(row), position: row.position };
     throw new UnreadableEvent(
       `version ${expected} of ${row.namespace}/${row.worker} is missing from the log`,
     );
@@ -48,24 +49,21 @@ function readInOrder({ state }: Fold, rows: readonly EventRow[]): DomainEvent[] 
 }
 
 function advance(fold: Fold, rows: readonly EventRow[], ended: boolean): Replayed {
-  const { state, opened, settled, checkpoints } = project(fold.state, readInOrder(fold, rows));
-  const entries = [
-    ...fold.open.map((entry) => ({ ...entry, ...settled.find(({ version }) => version === entry.version) })),
-    ...opened.map((entry) => ({
-      ...entry,
-      position: rows[entry.version - fold.state.version - 1]?.position ?? '',
-    })),
-  ];
-  const stillOpen = new Set(ended ? [] : state.intents.map(({ id }) => id));
+  const stretch = foldEvents(fold.state, readInOrder(fold, rows));
+  const entries = auditAfter(fold.open, stretch);
+  const stillOpen = new Set(ended ? [] : stretch.state.intents.map(({ id }) => id));
+  const open = entries.filter(({ version }) => stillOpen.has(version));
   return {
-    namespace: fold.namespace,
-    worker: fold.worker,
-    state,
-    open: entries.filter(({ version }) => stillOpen.has(version)),
+    ...fold,
+    ...stretch,
+    open,
     audit: entries.filter(({ version }) => !stillOpen.has(version)),
-    checkpoints,
     ended,
   };
+}
+
+export function expectedRows(table: Table, stream: Replayed): Row[] {
+  return table === AUDIT ? auditRows(stream.audit) : table.rows(stream);
 }
 
 /** Folds rows that are in stream order. `carried` is the stream in which the page before this one stopped. */

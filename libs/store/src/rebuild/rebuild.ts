@@ -1,11 +1,15 @@
 import type { DataSource, EntityManager } from 'typeorm';
 import { workerKey } from '#contracts';
 import type { Logger } from '#platform';
-import { MIGRATIONS } from '../../../migrations/index.js';
-import { WAKE_CHANNEL } from './append-statement.js';
-import { openDatabase } from './database.js';
-import type { EventRow } from './event-row.js';
-import { migrate } from './migrate.js';
+import { MIGRATIONS } from '../../../../migrations/index.js';
+import { openDatabase } from '../database/database.js';
+import { migrate } from '../database/migrate.js';
+import { type Columns, Parameters, toRows } from '../database/rows.js';
+import { WAKE_CHANNEL } from '../database/wake-ups.js';
+import type { EventRow } from '../log/event-row.js';
+import { PROJECTIONS } from '../projections/all.js';
+import type { Stretch, Table } from '../projections/projection.js';
+import { compare, findExtra, type Mismatch, repair, STREAM_NAME } from './compare.js';
 import {
   type Fold,
   isSameStream,
@@ -13,23 +17,12 @@ import {
   replayPage,
   type StreamName,
   type Unreadable,
-} from './rebuild-replay.js';
-import {
-  compare,
-  findExtra,
-  matching,
-  type Mismatch,
-  PROJECTIONS,
-  relation,
-  repair,
-  STREAMS,
-  type Table,
-} from './rebuild-tables.js';
+} from './replay.js';
 
 export interface RowsDiffer {
   key: string;
-  table: Table['name'];
-  kind: Mismatch['kind'] | 'extra';
+  table: string;
+  kind: Mismatch['kind'];
   rows: number;
 }
 
@@ -57,6 +50,17 @@ const MAX_RACES = 200;
 /** Serialization failure, deadlock and unique violation: another wrote the same rows first. */
 const RACES = ['40001', '40P01', '23505'];
 
+const LENGTH: Columns<Stretch> = { version: ['integer', ({ state }) => state.version] };
+
+/** No projection, but the controller cannot append to a stream whose length it has wrong. */
+const STREAMS: Table = {
+  name: 'streams',
+  key: [],
+  columns: LENGTH,
+  holds: 'latest',
+  rows: (stretch) => toRows(LENGTH, [stretch]),
+};
+
 type Cursor = [namespace: string, worker: string, version: number];
 
 /** Events and projections are committed together, so within one snapshot they must agree. */
@@ -79,15 +83,14 @@ async function inSnapshot<T>(
 
 /** A new turn refuses whatever was decided on the wrong state, and the notice has the observer decide again. */
 async function takeTurn(snapshot: EntityManager, streams: readonly Replayed[]): Promise<void> {
-  const rows = streams.map(({ namespace, worker, state }) => ({ namespace, worker, version: state.version }));
-  const [items, values] = relation(STREAMS, Object.keys(STREAMS.columns), rows);
+  const p = new Parameters();
   await snapshot.query(
     `WITH taken AS (
-       INSERT INTO streams (namespace, worker, version) SELECT * FROM ${items}
+       INSERT INTO streams (namespace, worker, version) SELECT * FROM ${p.items<Replayed>({ ...STREAM_NAME, ...LENGTH }, streams)}
        ON CONFLICT (namespace, worker) DO UPDATE SET version = excluded.version, turn = streams.turn + 1
        RETURNING namespace, worker)
      SELECT pg_notify('${WAKE_CHANNEL}', namespace || '/' || worker) FROM taken`,
-    values,
+    p.values,
   );
 }
 
@@ -121,10 +124,10 @@ function rebuildPage(
   return inSnapshot(database, async (snapshot) => {
     // After a lost race the locks come first, so that a busy stream cannot win for ever.
     if (heads.length > 0) {
-      const [items, values] = relation(STREAMS, STREAMS.identity, heads);
+      const p = new Parameters();
       await snapshot.query(
-        `SELECT FROM streams, ${items} WHERE ${matching(STREAMS)} FOR UPDATE OF streams`,
-        values,
+        `SELECT FROM streams JOIN ${p.items(STREAM_NAME, heads)} USING (namespace, worker) FOR UPDATE OF streams`,
+        p.values,
       );
     }
     const rows = await snapshot.query<EventRow[]>(

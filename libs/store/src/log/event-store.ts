@@ -1,7 +1,14 @@
 import type { DataSource } from 'typeorm';
 import { parseKey, workerKey } from '#contracts';
-import { type Attempt, evolve, INITIAL_STATE, STATE_VERSION, type WorkerState } from '#domain';
-import { type ActorFence, type Append, appendStatement, type ObserverFence } from './append-statement.js';
+import { type Attempt, INITIAL_STATE, STATE_VERSION, type WorkerState } from '#domain';
+import { foldEvents } from '../projections/projection.js';
+import {
+  type ActorFence,
+  type Append,
+  appendStatement,
+  type ObserverFence,
+  refoldStatement,
+} from './append-statement.js';
 import { type EventRow, readEvent } from './event-row.js';
 
 export const CLAIM_MS = 5000;
@@ -93,7 +100,7 @@ export class EventStore {
     return rows.length > 0;
   }
 
-  /** The streams that have something left in them, which a new leader must look at even if the cluster has not. */
+  /** The streams that a new leader must load even if the cluster has nothing of them: unfinished, or with no good fold. */
   async unfinishedKeys(): Promise<string[]> {
     const rows = await this.database.query<
       { namespace: string; worker: string; state: WorkerState | null }[]
@@ -105,7 +112,10 @@ export class EventStore {
       .map(({ namespace, worker }) => workerKey(namespace, worker));
   }
 
-  /** The stored fold is a shortcut. Where it is missing, behind or of another release, the events decide. */
+  /**
+   * The stored fold is a shortcut. Where it is missing, behind or of another release, the events decide, and it is
+   * stored anew: a stream at rest has no append that would do so.
+   */
   private async toStream(key: string, row: StreamRow): Promise<Stream> {
     let state = row.state ?? INITIAL_STATE;
     if (state.version < row.version) {
@@ -115,7 +125,9 @@ export class EventStore {
         state.version,
         row.version,
       );
-      state = rows.map(readEvent).reduce(evolve, state);
+      const stretch = foldEvents(state, rows.map(readEvent));
+      await this.database.query(...refoldStatement(key, stretch));
+      state = stretch.state;
     }
     return { state, turn: row.turn, attempts: row.attempts, cleared: row.cleared };
   }
