@@ -4,7 +4,7 @@ import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { createLogger, createRegistry, messageOf, nestLogger, type RunningService } from '#platform';
 import { migrate, openDatabaseForQueries } from '#store';
-import { ApiModule } from './api.module.js';
+import { ApiModule } from './app/api.module.js';
 import { Cluster } from './cluster.js';
 import { createAdapter } from './http/server.js';
 import type { ApiOptions } from './options.js';

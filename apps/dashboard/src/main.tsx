@@ -1,4 +1,4 @@
 import { render } from 'preact';
-import { App } from './app.js';
+import { App } from './app/app.js';
 
 render(<App />, document.body);

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import type { WorkerView } from '#contracts';
-import { useAnswer } from './api.js';
-import { change, type Query, workerLink } from './location.js';
-import { Empty, Loaded, Readiness, Table, Tag } from './parts.js';
+import { useAnswer } from '../api.js';
+import { change, type Query, workerLink } from '../location.js';
+import { Empty, Loaded, Readiness, Table, Tag } from '../parts.js';
 
 const BUILDS_SHOWN = 4;
 

@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { ApiClient, type Connection, ConnectionContext, useLive } from './api.js';
-import { Audit } from './audit/audit.js';
-import { Fleet } from './fleet.js';
-import { type Place, usePlace, workerOf } from './location.js';
-import { Empty } from './parts.js';
+import { ApiClient, type Connection, ConnectionContext, useLive } from '../api.js';
+import { Audit } from '../audit/audit.js';
+import { Fleet } from '../fleet/fleet.js';
+import { type Place, usePlace, workerOf } from '../location.js';
+import { Empty } from '../parts.js';
 import { SignIn } from './sign-in.js';
 import { ThemeSwitch } from './theme.js';
-import { WorkerPage } from './worker/worker-page.js';
+import { WorkerPage } from '../worker/worker-page.js';
 
 const TOKEN = 'slipway-token';
 
