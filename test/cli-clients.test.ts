@@ -49,6 +49,28 @@ test('status prints an aligned table without colour', async () => {
   );
 });
 
+test('status names the ramping build when it is not the target', async () => {
+  const routing = { current: 'a', ramping: 'b', percentage: 50, manager: '' };
+  const target = (from: string, to: string) => ({ type: 'TargetChanged', data: { from, to } }) as const;
+  await record('ramp/moved', workerObserved(), target('a', 'b'), { type: 'RoutingChanged', data: routing });
+  expect((await slipway('status -n ramp')).stdout).toMatch(/ a +b +50% +0 /);
+  await record('ramp/moved', target('b', 'c'));
+  expect((await slipway('status -n ramp')).stdout).toMatch(/ a +c +50% to b +0 /);
+});
+
+test('an unknown actor is shown as unknown, and Slipway and Temporal as themselves', async () => {
+  const writes = (['kubernetes', 'temporal', 'slipway'] as const).map((source) =>
+    copyWritten('anon', 'budget', 'v1', { actor: { source, name: null } }),
+  );
+  await record('who/anon', workerObserved(), ...writes);
+  expect((await slipway('audit who/anon')).stdout).toMatch(
+    / unknown \(kubernetes\) .*\n.* {3}temporal .*\n.* {3}slipway /,
+  );
+  expect((await slipway('audit who/anon -o csv')).stdout).toMatch(
+    /,kubernetes,unknown,.*,temporal,,.*,slipway,,/s,
+  );
+});
+
 test('JSON and YAML say the same', async () => {
   const json = JSON.parse((await slipway('status orders -o json')).stdout);
   expect(json).toMatchObject({ namespace: 'shop', versions: [{ buildID: 'v1' }] });
@@ -67,7 +89,7 @@ test('audit shows diffs, exports, and passes no escape code on', async () => {
   const { stdout } = await slipway('audit orders --diff');
   expect(stdout).toContain('\n    spec.minAvailable: 2 -> 1\n');
   expect(stdout).not.toContain('\u001B');
-  expect((await slipway('audit -o csv')).stdout).toMatch(/^id,at,.*\r\n4,2026-01-31/);
+  expect((await slipway('audit -n shop -o csv')).stdout).toMatch(/^id,at,.*\r\n4,2026-01-31/);
   expect(await slipway('audit --action gate')).toMatchObject({
     code: 0,
     stdout: '',

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { eventually, scenario } from '../support/index.js';
-import { openRecorder, statusChanged, workerObserved } from '../support/recorded-history.js';
+import { copyWritten, openRecorder, statusChanged, workerObserved } from '../support/recorded-history.js';
 import { launchBrowser, screenshot } from './browser.js';
 import { MARKUP, minutesAgo, recordExampleFleet, V1, V2, V3 } from './example-fleet.js';
 
@@ -63,6 +63,13 @@ test('the keyboard leads from the fleet to a write, its cause and its diff, and 
     .locator('strong')
     .waitFor();
   await screenshot(shared, 'entry');
+});
+
+test('an unknown actor is shown as unknown', async () => {
+  const actor = { source: 'kubernetes', name: null } as const;
+  await record('who/anon', workerObserved(), copyWritten('anon', 'budget', 'v1', { actor }));
+  const page = await open(`${api.url}/#/workers/who/anon`);
+  expect(await page.locator('td.who').innerText()).toMatch(/^unknown\s+kubernetes$/);
 });
 
 test('a past moment can be typed, slid to and left', async () => {

@@ -5,6 +5,7 @@ import type { Answer } from './api.js';
 import { change } from './location.js';
 
 export {
+  actorName,
   age,
   describeActor,
   describeEvent,

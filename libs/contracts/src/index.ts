@@ -15,4 +15,5 @@ export * from './rest/openapi.js';
 export * from './rest/requests.js';
 export * from './rest/responses.js';
 export * from './rest/routes.js';
+export { actorName } from './rest/wording.js';
 export * from './temporal.js';

@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import type { AuditEntry } from '#contracts';
+import { actorName, type AuditEntry } from '#contracts';
 
 export interface ExportFormat {
   contentType: string;
@@ -22,7 +22,7 @@ const COLUMNS: Record<string, (entry: AuditEntry) => string | null> = {
   reason: (entry) => entry.reason,
   causeEventId: (entry) => entry.causeEventId,
   actorSource: (entry) => entry.actor.source,
-  actorName: (entry) => entry.actor.name,
+  actorName: (entry) => actorName(entry.actor),
   diff: (entry) => JSON.stringify(entry.diff),
   error: (entry) => entry.error,
   redacted: (entry) => String(entry.redacted),

@@ -26,6 +26,12 @@ function readyOf({ readiness }: WorkerView): string {
   return readiness.ready ? 'True' : 'False';
 }
 
+/** A bare percentage reads as the target's. */
+function rampOf({ ramp, targetBuildID }: WorkerView): string | null {
+  if (!ramp) return null;
+  return ramp.buildID === targetBuildID ? `${ramp.percentage}%` : `${ramp.percentage}% to ${ramp.buildID}`;
+}
+
 function copiesOf({ versions }: WorkerView): string {
   const copies = versions.flatMap(({ resources }) => resources);
   return `${copies.filter(({ state }) => state === 'applied').length}/${copies.length}`;
@@ -37,7 +43,7 @@ const FLEET: Column<WorkerView>[] = [
   ['READY', readyOf, true],
   ['CURRENT', (w) => w.currentBuildID],
   ['TARGET', (w) => w.targetBuildID],
-  ['RAMP', (w) => w.ramp && `${w.ramp.percentage}%`],
+  ['RAMP', rampOf],
   ['BUILDS', (w) => String(w.versions.length)],
   ['COPIES', copiesOf],
   ['REASON', (w) => w.unreadable ?? (w.deleting ? 'Deleting' : w.readiness?.reason)],

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import type { AuditEntry, EventView, Page, WorkerPath } from '#contracts';
 import { useAnswer, workerPath } from '../api.js';
 import { change, workerLink } from '../location.js';
-import { describeActor, describeEvent, describeValue, Table, Tag, utc } from '../parts.js';
+import { actorName, describeActor, describeEvent, describeValue, Table, Tag, utc } from '../parts.js';
 
 export function Diff({ diff, redacted }: Pick<AuditEntry, 'diff' | 'redacted'>): JSX.Element {
   if (redacted) return <p class="faint">The diff is only for those who may get this kind.</p>;
@@ -71,8 +71,8 @@ export function Entry({ entry, showWorker, open }: Props): JSX.Element {
           <Tag of={entry.outcome} />
         </td>
         <td class="who">
-          {entry.actor.name ?? entry.actor.source}
-          {entry.actor.name && <span class="under">{entry.actor.source}</span>}
+          {actorName(entry.actor) ?? entry.actor.source}
+          {actorName(entry.actor) && <span class="under">{entry.actor.source}</span>}
         </td>
         <td class="prose">
           {entry.reason}

@@ -22,8 +22,14 @@ export function age(since: string, now: number): string {
   return `${whole}${suffix}${whole < 10 && rest > 0 ? `${rest}${nextSuffix}` : ''}`;
 }
 
-export function describeActor({ source, name }: Actor): string {
-  return name ? `${name} (${source})` : source;
+/** `null` where the source itself acted. Kubernetes only passes on what others write, so there it is someone unknown. */
+export function actorName({ source, name }: Actor): string | null {
+  return name || (source === 'kubernetes' ? 'unknown' : null);
+}
+
+export function describeActor(actor: Actor): string {
+  const name = actorName(actor);
+  return name ? `${name} (${actor.source})` : actor.source;
 }
 
 export function describeValue(value: Change['from']): string {
