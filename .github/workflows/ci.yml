@@ -25,6 +25,8 @@ jobs:
       CHROMIUM: /usr/bin/google-chrome
     steps:
       - uses: actions/checkout@v4
+        # The upgrade test builds an earlier release from the history.
+        with: { fetch-depth: 0 }
       - uses: actions/setup-node@v4
         with: { node-version: 20, cache: npm }
       - uses: mamba-org/setup-micromamba@v2

@@ -4,7 +4,7 @@ import * as local from '../../tools/local-stack/index.js';
 import type { Sandbox } from './scenario.js';
 
 export type StartOptions = Partial<
-  Pick<local.ControllerOptions, 'env' | 'kubeconfig' | 'databaseUrl' | 'redisUrl' | 'waitReady'>
+  Pick<local.ControllerOptions, 'env' | 'kubeconfig' | 'databaseUrl' | 'redisUrl' | 'waitReady' | 'cli'>
 >;
 
 /** The built controller and API as child processes, which run until stopped or until the scenario ends. */

@@ -20,6 +20,8 @@ export interface ServiceOptions {
   args?: string[];
   env?: NodeJS.ProcessEnv;
   waitReady?: boolean;
+  /** The `main.js` of another release. */
+  cli?: string;
   /** Called before the wait, so that a caller can show or end a service that never gets ready. */
   onStart?: (service: ManagedProcess) => void;
 }
@@ -123,7 +125,7 @@ async function startService(
   healthUrl: string,
   options: ServiceOptions,
 ): Promise<ManagedProcess> {
-  const service = startProcess(process.execPath, [cliPath(), command, ...args], {
+  const service = startProcess(process.execPath, [options.cli ?? cliPath(), command, ...args], {
     name: `slipway ${command}`,
     env: isolatedEnv(options.directory, options.env),
   });
