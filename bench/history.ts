@@ -133,7 +133,7 @@ export async function seedHistory(url: string, events: number): Promise<number> 
         turn: 0,
         events: chronicle.events,
       };
-      if (!(await store.append(append, { epoch: 1, cleared: [] }))) throw new Error('an append was refused');
+      if (!(await store.append(append, { epoch: 1, dispatch: [] }))) throw new Error('an append was refused');
       stream.state = chronicle.events.reduce(evolve, stream.state);
     });
   }

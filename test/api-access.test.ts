@@ -3,6 +3,7 @@ import { openEventStream } from './support/event-stream.js';
 import { eventually, scenario } from './support/index.js';
 import {
   CONFIG_MAP,
+  buildRecorded,
   copyWritten,
   openRecorder,
   statusChanged,
@@ -62,6 +63,7 @@ function story(namespace: string, worker: string): Promise<void> {
     copyWritten(worker, 'config', 'v1', { type: CONFIG_MAP, diff, error: `${SECRET} is invalid` }),
     copyWritten(worker, 'budget', 'v1', { diff: [{ path: 'spec.minAvailable', from: null, to: 1 }] }),
     { type: 'ReadinessChanged', data: { ready: false, reason: 'WaitingForConfig', message } },
+    buildRecorded('v1'),
   );
 }
 

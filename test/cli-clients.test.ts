@@ -2,6 +2,7 @@ import { parse } from 'yaml';
 import { expect, test } from 'vitest';
 import { cliPath, eventually, freeAddress, isolatedEnv, scenario, startProcess } from './support/index.js';
 import {
+  buildRecorded,
   copyWritten,
   openRecorder,
   statusChanged,
@@ -98,6 +99,7 @@ test('audit shows diffs, exports, and passes no escape code on', async () => {
 });
 
 test('plan takes the worker from the templates', async () => {
+  await record('shop/orders', buildRecorded('v1'));
   const { stdout } = await slipway('plan -f - --diff', template('{minAvailable: 3}'));
   expect(stdout).toMatch(/apply +v1 +extra +PodDisruptionBudget\/orders-extra-v1-/);
   expect(stdout).toContain('spec.minAvailable: (none) -> 3');

@@ -134,7 +134,7 @@ describe.each([
     await outdated(`${worker}-appended`);
     const envelope = { version: before.version + 1, buildID: null, occurredAt: Date.now() };
     const events: any[] = [{ ...workerObserved(), ...envelope, actor: { source: 'slipway', name: null } }];
-    expect(await record.store.append({ key, before, turn, events }, { epoch: 1, cleared: [] })).toBe(true);
+    expect(await record.store.append({ key, before, turn, events }, { epoch: 1, dispatch: [] })).toBe(true);
     expect(await verdictsOf(`${worker}-appended`)).toEqual(sound);
   });
 });

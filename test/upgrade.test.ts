@@ -93,6 +93,9 @@ test(`a running install of ${RELEASE} is upgraded, and nothing restarts`, async 
   const after = await answers(api);
   expect(after.audit).toEqual(before.audit);
   expect(after.history.slice(0, before.history.length)).toEqual(before.history);
+  expect(after.history.slice(before.history.length).filter(({ type }) => type !== 'WorkerObserved')).toEqual(
+    [],
+  );
   expect(after.explained).toEqual(before.explained);
   expect(after.worker).toMatchObject(before.worker);
 

@@ -43,7 +43,7 @@ export async function openRecorder({ databaseUrl, defer }: Pick<Sandbox, 'databa
         events.push({ ...fact, ...envelope, version: next(), occurredAt } as DomainEvent);
       }
     }
-    if (!(await store.append({ key, before, turn, events, bodies: BODIES }, { epoch: 1, cleared: [] }))) {
+    if (!(await store.append({ key, before, turn, events, bodies: BODIES }, { epoch: 1, dispatch: [] }))) {
       throw new Error(`the append to ${key} was refused`);
     }
   }
@@ -61,6 +61,26 @@ export const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
 export function workerObserved(at?: string): Draft {
   const facts = { uid: 'w', generation: 1, replicas: null, drainingReplicas: null };
   return { type: 'WorkerObserved', at, data: { ...facts, mode: 'standalone', strategy: 'Manual' } };
+}
+
+export function buildRecorded(buildID: string): Draft {
+  const connection = { hostPort: 'temporal:7233' };
+  const link = {
+    ref: { kind: 'Connection', name: 'temporal' },
+    connection,
+    temporalNamespace: 'default',
+  } as const;
+  const hashes = { revision: buildID, sourceHash: buildID, adoptedHash: null };
+  const recipe = {
+    ...hashes,
+    deploymentName: buildID,
+    podTemplate: 'b',
+    settings: 'b',
+    link,
+    configs: [],
+    base: null,
+  };
+  return { type: 'BuildRecorded', buildID, data: { origin: 'created', recipe } };
 }
 
 export function statusChanged(

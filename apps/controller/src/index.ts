@@ -1,17 +1,15 @@
 import 'reflect-metadata';
-
 import { NestFactory } from '@nestjs/core';
-import { CommandBus } from '@nestjs/cqrs';
 import { Discovery, KubeClient } from '#kube';
 import { createLogger, createRegistry, nestLogger, type RunningService } from '#platform';
-import { Lease, migrate, openDatabase } from '#store';
-import { ActOnWorker } from './act/act-on-worker.js';
-import { ControllerModule } from './controller.module.js';
-import { serveProbes } from './health/probes.js';
-import { Leadership } from './observe/leadership.js';
-import type { ControllerOptions } from './options.js';
-import { awaitBases, requireCrds, settingsOf } from './preflight.js';
-import { ActionQueue } from './queue/action-queue.js';
+import { migrate, openDatabase } from '#store';
+import { ActionQueue } from './execute/action-queue.js';
+import { Election } from './leader/election.js';
+import { LeaderModule } from './leader/leader.module.js';
+import type { ControllerOptions } from './runtime/options.js';
+import { awaitBases, requireCrds, settingsOf } from './runtime/preflight.js';
+import { serveProbes } from './runtime/probes.js';
+import { RuntimeModule } from './runtime/runtime.module.js';
 
 const SHUTDOWN_GRACE_MS = 8000;
 
@@ -27,7 +25,6 @@ export async function startController(given: ControllerOptions): Promise<Running
 
   await migrate(options.databaseUrl, logger);
   const database = await openDatabase({ url: options.databaseUrl, logger, queryTimeoutMs: 10_000 });
-  const queue = await ActionQueue.open(options.redisUrl, await new Lease(database).installId(), logger);
   const kube = KubeClient.connect(options.kubeconfig);
   const discovery = new Discovery(kube);
   await requireCrds(kube, discovery, options);
@@ -35,26 +32,23 @@ export async function startController(given: ControllerOptions): Promise<Running
   obstacle = () => 'waiting for the base templates';
   await awaitBases(kube, settings, options.templateWaitTimeout, logger);
 
-  const connected = { options, settings, logger, registry, database, queue, kube, discovery };
-  const app = await NestFactory.createApplicationContext(ControllerModule.of(connected), {
-    logger: nestLogger(logger),
-    abortOnError: false,
-  });
-  const commands = app.get(CommandBus);
-  const leadership = app.get(Leadership);
-  queue.work((worker) =>
-    commands
-      .execute(new ActOnWorker(worker))
-      .catch((error: unknown) => logger.warn({ worker, error }, 'cannot act on the worker')),
+  const connected = { options, settings, logger, registry, database, kube, discovery };
+  const app = await NestFactory.createApplicationContext(
+    { module: LeaderModule, imports: [RuntimeModule.of(connected)] },
+    {
+      logger: nestLogger(logger),
+      abortOnError: false,
+    },
   );
-  await leadership.start();
-  obstacle = () => leadership.obstacle ?? queue.obstacle;
+  const [election, queue] = [app.get(Election), app.get(ActionQueue)];
+  await election.start();
+  obstacle = () => election.obstacle ?? queue.obstacle;
   logger.info({ mode: settings.mode, identity: settings.identity }, 'started');
 
   return {
     async stop() {
       obstacle = () => 'shutting down';
-      await Promise.all([leadership.stop(), queue.close(SHUTDOWN_GRACE_MS)]);
+      await Promise.all([election.stop(), queue.close(SHUTDOWN_GRACE_MS)]);
       await app.close();
       closeProbes();
     },

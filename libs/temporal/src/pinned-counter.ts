@@ -9,6 +9,7 @@ interface Request {
   version: string;
   /** IDs of workflows that do not count. */
   except: readonly string[];
+  sent: () => void;
   resolve: (count: number) => void;
   reject: (error: unknown) => void;
 }
@@ -30,9 +31,9 @@ export class PinnedCounter {
 
   constructor(private readonly session: Session) {}
 
-  count(deployment: string, buildID: string, except: readonly string[]): Promise<number> {
+  count(deployment: string, buildID: string, except: readonly string[], sent: () => void): Promise<number> {
     return new Promise((resolve, reject) => {
-      const request = { version: `${deployment}:${buildID}`, except, resolve, reject };
+      const request = { version: `${deployment}:${buildID}`, except, sent, resolve, reject };
       if (this.busy.has(request.version)) this.batches.push([request]);
       else if (this.gathering && this.gathering.length < MAX_BATCH) this.gathering.push(request);
       else this.batches.push((this.gathering = [request]));
@@ -64,7 +65,7 @@ export class PinnedCounter {
     const answer = await this.session.read(
       'CountWorkflowExecutions',
       (s) => s.countWorkflowExecutions({ namespace, query }),
-      budget.visibility,
+      { limit: budget.visibility, sent: () => batch.forEach(({ sent }) => sent()) },
     );
     const count = Number(answer.count);
     if (count > 0 && versions.length > 1) {

@@ -30,11 +30,9 @@ export class TemporalReader {
     const hints = new Map<string, DeploymentHint>();
     for (let nextPageToken: Uint8Array | undefined; nextPageToken?.length !== 0;) {
       const request = { namespace: this.namespace, pageSize: 1000, nextPageToken };
-      const page = await this.session.read(
-        'ListWorkerDeployments',
-        (s) => s.listWorkerDeployments(request),
-        this.session.budget.visibility,
-      );
+      const page = await this.session.read('ListWorkerDeployments', (s) => s.listWorkerDeployments(request), {
+        limit: this.session.budget.visibility,
+      });
       // Emptied, since a finished HTTP/2 stream keeps its answer until a full collection, and would cause most of those.
       for (const { name, routingConfig, latestVersionSummary } of page.workerDeployments.splice(0)) {
         hints.set(name ?? '', {
@@ -47,10 +45,10 @@ export class TemporalReader {
     return hints;
   }
 
-  async describeDeployment(deploymentName: string): Promise<DeploymentDescription | null> {
+  async describeDeployment(deploymentName: string, sent: () => void): Promise<DeploymentDescription | null> {
     const request = { namespace: this.namespace, deploymentName };
     const answer = await orNull(
-      this.session.read('DescribeWorkerDeployment', (s) => s.describeWorkerDeployment(request)),
+      this.session.read('DescribeWorkerDeployment', (s) => s.describeWorkerDeployment(request), { sent }),
     );
     const info = answer?.workerDeploymentInfo;
     if (!info) return null;
@@ -65,10 +63,18 @@ export class TemporalReader {
     };
   }
 
-  async describeVersion(deploymentName: string, buildId: string): Promise<VersionDescription | null> {
+  async describeVersion(
+    deploymentName: string,
+    buildId: string,
+    sent: () => void,
+  ): Promise<VersionDescription | null> {
     const request = { namespace: this.namespace, deploymentVersion: { deploymentName, buildId } };
     const answer = await orNull(
-      this.session.read('DescribeWorkerDeploymentVersion', (s) => s.describeWorkerDeploymentVersion(request)),
+      this.session.read(
+        'DescribeWorkerDeploymentVersion',
+        (s) => s.describeWorkerDeploymentVersion(request),
+        { sent },
+      ),
     );
     const info = answer?.workerDeploymentVersionInfo;
     if (!info) return null;
@@ -80,8 +86,8 @@ export class TemporalReader {
     return { ...toSummary(info), taskQueues };
   }
 
-  async pollers(deploymentName: string, buildId: string): Promise<QueuePollers[]> {
-    const version = await this.describeVersion(deploymentName, buildId);
+  async pollers(deploymentName: string, buildId: string, sent: () => void): Promise<QueuePollers[]> {
+    const version = await this.describeVersion(deploymentName, buildId, sent);
     return Promise.all(
       (version?.taskQueues ?? []).map(async (queue) => {
         const request = {
@@ -89,7 +95,11 @@ export class TemporalReader {
           taskQueue: { name: queue.name },
           taskQueueType: QUEUE_TYPES[queue.type],
         };
-        const { pollers } = await this.session.read('DescribeTaskQueue', (s) => s.describeTaskQueue(request));
+        const { pollers } = await this.session.read(
+          'DescribeTaskQueue',
+          (s) => s.describeTaskQueue(request),
+          { sent },
+        );
         const options = pollers.map(({ deploymentOptions }) => deploymentOptions);
         return {
           queue,
@@ -102,16 +112,17 @@ export class TemporalReader {
 
   countPinned(
     deploymentName: string,
-    buildIDs: readonly string[],
-    except: readonly string[] = [],
-  ): Promise<number[]> {
-    return Promise.all(buildIDs.map((buildID) => this.counter.count(deploymentName, buildID, except)));
+    buildID: string,
+    except: readonly string[],
+    sent: () => void,
+  ): Promise<number> {
+    return this.counter.count(deploymentName, buildID, except, sent);
   }
 
-  async describeGate(workflowId: string): Promise<GateRun | null> {
+  async describeGate(workflowId: string, sent: () => void): Promise<GateRun | null> {
     const request = { namespace: this.namespace, execution: { workflowId } };
     const answer = await orNull(
-      this.session.read('DescribeWorkflowExecution', (s) => s.describeWorkflowExecution(request)),
+      this.session.read('DescribeWorkflowExecution', (s) => s.describeWorkflowExecution(request), { sent }),
     );
     return answer && toGateRun(answer.workflowExecutionInfo);
   }

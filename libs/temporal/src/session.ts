@@ -8,6 +8,12 @@ export type Service = Connection['workflowService'];
 export type Call<T> = (service: Service) => Promise<T>;
 export type CallListener = (method: string, outcome: string) => void;
 
+export interface ReadOptions {
+  limit?: RateLimit;
+  /** Called as the call leaves, after any wait for the budget. The age of its answer runs from then. */
+  sent?: () => void;
+}
+
 /** Calls to one endpoint, each inside its namespace's budget. */
 export class Session {
   readonly namespace: string;
@@ -23,12 +29,13 @@ export class Session {
   }
 
   /** Tried twice, so that one dropped connection or one refusal does not show as an outage. */
-  async read<T>(method: string, call: Call<T>, limit: RateLimit = this.budget.reads): Promise<T> {
+  async read<T>(method: string, call: Call<T>, { limit = this.budget.reads, sent }: ReadOptions): Promise<T> {
     for (let retried = false; ; retried = true) {
       do {
         if (this.budget.pauseMs > 0) await sleep(this.budget.pauseMs);
         await limit.take();
       } while (this.budget.pauseMs > 0);
+      sent?.();
       try {
         return await this.send(method, call);
       } catch (error) {

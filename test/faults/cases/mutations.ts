@@ -17,7 +17,7 @@ export const MUTATIONS: Mutation[] = [
   {
     promise: 1,
     name: 'a Draining build is scaled to 0',
-    file: 'libs/domain/src/versions/replicas.js',
+    file: 'libs/domain/src/plan/scale/replicas.js',
     find: 'const fixed = asked(sizing);',
     replace: `const fixed = asked(sizing);
       if (status === 'Draining') return live > 0 ? { replicas: 0, why: 'it is old' } : undefined;`,
@@ -26,17 +26,17 @@ export const MUTATIONS: Mutation[] = [
   },
   {
     promise: 2,
-    name: 'the actor scales on its own account',
-    file: 'apps/controller/src/act/cluster-writes.js',
-    find: 'apply(this.kube, location, task, operation.uid)',
-    replace: `apply(this.kube, location, task, operation.uid).finally(() =>
-      resource.kind === 'Deployment' && this.kube.patch(location, { spec: { replicas: 2 } }))`,
+    name: 'the executor scales on its own account',
+    file: 'apps/controller/src/execute/writes.js',
+    find: 'apply(task, operation)',
+    replace: `apply(task, operation).finally(() =>
+      resource.kind === 'Deployment' && this.kube.patch(task.location, { spec: { replicas: 2 } }))`,
     evidence: /^scale deployments.* had no open intent/,
   },
   {
     promise: 2,
-    name: 'the actor ramps further than its intent says',
-    file: 'apps/controller/src/act/temporal-writes.js',
+    name: 'the executor ramps further than its intent says',
+    file: 'apps/controller/src/execute/route.js',
     find: 'operation.percentage',
     replace: 'operation.percentage + 1',
     evidence: /^setRamp .* had no open intent.*11/,
@@ -45,8 +45,8 @@ export const MUTATIONS: Mutation[] = [
   {
     promise: 3,
     name: 'a label counts as ownership',
-    file: 'libs/domain/src/placement/owned.js',
-    find: 'controller !== seen.worker?.metadata.uid',
+    file: 'libs/domain/src/plan/placement/owned.js',
+    find: 'controller !== worker?.metadata.uid',
     replace: 'false',
     evidence: /^the foreign .* was changed or deleted/,
   },
@@ -61,7 +61,7 @@ export const MUTATIONS: Mutation[] = [
   {
     promise: 5,
     name: 'an unchanged status is written',
-    file: 'apps/controller/src/status/reporter.js',
+    file: 'apps/controller/src/reconcile/reporter.js',
     find: 'sent === live || (last?.sent === sent && last.stored === live)',
     replace: 'false',
     evidence: /^patch .*orders\/status/,
@@ -69,28 +69,28 @@ export const MUTATIONS: Mutation[] = [
   {
     promise: 5,
     name: 'a single pass at rest writes to Postgres',
-    file: 'apps/controller/src/observe/observe-worker.js',
+    file: 'apps/controller/src/reconcile/reconciler.js',
     find: 'events.length > 0 ||',
-    replace: `events.length > 0 || (term.cluster.workers.get(...key.split('/'))?.metadata.annotations?.poked &&
-      (term.pokes = (term.pokes ?? 0) + 1) === 2) ||`,
+    replace: `events.length > 0 || (this.kube.workers.get(...key.split('/'))?.metadata.annotations?.poked &&
+      (this.pokes = (this.pokes ?? 0) + 1) === 2) ||`,
     evidence: /^streams /,
   },
   {
     promise: 5,
     name: 'a timer deletes a row at rest',
-    file: 'apps/controller/src/observe/observe-worker.js',
+    file: 'apps/controller/src/reconcile/reconciler.js',
     find: 'const stream = await this.store.load(key);',
     replace: `const stream = await this.store.load(key);
-      if (term.cluster.workers.get(...key.split('/'))?.metadata.annotations?.poked)
-        term.timer ??= setTimeout(() => this.store.database.query("DELETE FROM workers WHERE worker = ''"), 4000);`,
+      if (this.kube.workers.get(...key.split('/'))?.metadata.annotations?.poked)
+        this.timer ??= setTimeout(() => this.store.database.query("DELETE FROM workers WHERE worker = ''"), 4000);`,
     evidence: /^gone: workers /,
   },
   {
     promise: 6,
     name: 'one unreadable stream stops all workers',
-    file: 'apps/controller/src/observe/observe-worker.js',
-    find: 'this.reportStuck(term, key, error)',
-    replace: 'this.reportStuck(term, key, error).then(() => (term.due.add = () => {}))',
+    file: 'apps/controller/src/reconcile/reconciler.js',
+    find: 'this.reportStuck(key, error)',
+    replace: 'this.reportStuck(key, error).then(() => (this.queue.add = this.queue.resume = () => {}))',
     evidence: /the healthy worker to be served/,
   },
 ];

@@ -1,7 +1,7 @@
 import { Inject } from '@nestjs/common';
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import type { Plan, PlanRequest, WorkerPath } from '#contracts';
-import { bodiesForPlan, plan, suppose } from '#domain';
+import { bodiesForDryRun, dryRun, examineProposed, requestErrors } from '#domain';
 import { Bodies, WorkerQueries } from '#store';
 import type { Caller } from '../access/caller.js';
 import { readableAmong } from '../access/visible.js';
@@ -32,12 +32,14 @@ export class PlanWorkerHandler implements IQueryHandler<PlanWorker> {
   async execute({ caller, path, request }: PlanWorker): Promise<Plan> {
     const state = await knownState(this.workers, path);
     const environment = await this.environment.read(caller, path.namespace, request.templates);
-    const supposition = suppose(path, state, request, environment);
-    if (supposition.errors.length > 0) throw new InvalidRequest(supposition.errors);
+    const proposed = examineProposed(state, request.templates, environment);
+    const errors = [...requestErrors(path, state, request, proposed)];
+    if (errors.length > 0) throw new InvalidRequest(errors);
 
-    const bodies = await this.bodies.load(bodiesForPlan(supposition));
+    const bodies = await this.bodies.load(bodiesForDryRun(state));
     const stripTemporalPrefix = this.options.wrtHpaMatchLabelsStripTemporalPrefix;
-    const { items, ...rest } = plan({ ...supposition, path, bodies, stripTemporalPrefix });
+    const { statuses } = request;
+    const { items, ...rest } = dryRun({ path, state, statuses, proposed, bodies, stripTemporalPrefix });
     const mayRead = await readableAmong(
       caller,
       path.namespace,

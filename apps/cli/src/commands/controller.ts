@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { Command, type Option } from 'commander';
 import { DEFAULT_ALLOWED_KINDS } from '../../../../libs/contracts/src/names.js';
-import type { ControllerOptions } from '../../../controller/src/options.js';
+import type { ControllerOptions } from '../../../controller/src/runtime/options.js';
 import * as flags from '../flags.js';
 import { serve } from '../serve.js';
 

@@ -4,7 +4,7 @@ import {
   type JsonObject,
   Kinds,
   type KubeObject,
-  type Link,
+  type TemporalEndpoint,
   objectAt,
   stringAt,
   TemplateKind,
@@ -157,7 +157,10 @@ export class Rendering {
     return examined;
   }
 
-  private linkOf(manifest: Manifest, { connectionRef: ref, temporalNamespace }: Worker): Link {
+  private endpointOf(
+    manifest: Manifest,
+    { connectionRef: ref, temporalNamespace }: Worker,
+  ): TemporalEndpoint {
     const namespace = ref.kind === 'Connection' ? this.namespaceOf(manifest.object) : undefined;
     const connection = ConnectionSpec.safeParse(this.find(Kinds[ref.kind], ref.name, namespace)?.spec).data;
     if (!connection)
@@ -190,7 +193,7 @@ export class Rendering {
       name: object.metadata.name,
       worker,
       templates,
-      link: this.linkOf(manifest, worker),
+      endpoint: this.endpointOf(manifest, worker),
       bases: {
         PodTemplate: base('PodTemplate', options.basePodTemplateName),
         ServiceTemplate: base('ServiceTemplate', options.baseServiceTemplateName),

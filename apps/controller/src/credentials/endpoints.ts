@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { rootCertificates } from 'node:tls';
 import { Injectable } from '@nestjs/common';
-import type { KeyRef, Link } from '#contracts';
+import type { KeyRef, TemporalEndpoint } from '#contracts';
 import type { Endpoint } from '#temporal';
 import { SecretProblem, Secrets } from './secrets.js';
 
@@ -22,13 +22,13 @@ function check(
   return pem;
 }
 
-/** Turns a link into the address and credentials that reach it now. */
+/** Turns an endpoint into the address and credentials that reach it now. */
 @Injectable()
 export class Endpoints {
   constructor(private readonly secrets: Secrets) {}
 
   /** `namespace` is the worker's, where its Secrets are. */
-  async resolve(namespace: string, { connection, temporalNamespace }: Link): Promise<Endpoint> {
+  async resolve(namespace: string, { connection, temporalNamespace }: TemporalEndpoint): Promise<Endpoint> {
     const { hostPort, tls, mutualTLSSecretRef, apiKeySecretRef } = connection;
     const plain = { address: hostPort, namespace: temporalNamespace };
     if (!(tls?.serverName ?? tls?.caCertSecretRef ?? mutualTLSSecretRef ?? apiKeySecretRef)) return plain;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ResourceRef } from '../kubernetes.js';
-import { Link } from '../resources/connection.js';
+import { TemporalEndpoint } from '../resources/connection.js';
 import { GATE_ENCODINGS, GateInputFrom } from '../resources/worker.js';
 
 /** The SHA-256 of a body that is stored apart from the events. */
@@ -8,7 +8,7 @@ export const Digest = z.string();
 
 const observed = { uid: z.string(), resourceVersion: z.string() };
 const routed = {
-  link: Link,
+  link: TemporalEndpoint,
   conflictToken: z.string(),
   /** The manager identity is claimed first. */
   claim: z.boolean(),
@@ -26,10 +26,10 @@ export const Operation = z.discriminatedUnion('type', [
   z.object({ type: z.literal('setCurrent'), ...routed, to: z.string().nullable() }),
   z.object({ type: z.literal('setRamp'), ...routed, to: z.string().nullable(), percentage: z.number() }),
   z.object({ type: z.literal('deleteVersion'), ...routed, skipDrainage: z.boolean() }),
-  z.object({ type: z.literal('deleteTemporalDeployment'), link: Link }),
+  z.object({ type: z.literal('deleteTemporalDeployment'), link: TemporalEndpoint }),
   z.object({
     type: z.literal('startGate'),
-    link: Link,
+    link: TemporalEndpoint,
     workflowType: z.string(),
     taskQueue: z.string(),
     retry: z.string().nullable(),
@@ -43,7 +43,7 @@ export const Operation = z.discriminatedUnion('type', [
 ]);
 export type Operation = z.infer<typeof Operation>;
 export type OperationOf<Type extends Operation['type']> = Extract<Operation, { type: Type }>;
-export type TemporalOperation = Extract<Operation, { link: Link }>;
+export type TemporalOperation = Extract<Operation, { link: TemporalEndpoint }>;
 export type ClusterOperation = Exclude<Operation, TemporalOperation>;
 
 export const AUDIT_ACTIONS = ['apply', 'delete', 'scale', 'route', 'gate'] as const;

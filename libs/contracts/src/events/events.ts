@@ -7,7 +7,8 @@ import {
   BaseFacts,
   GateFacts,
   Readiness,
-  Recipe,
+  RecordedSpec,
+  RolloutFacts,
   RoutingFacts,
   Status,
   TemplateFacts,
@@ -30,10 +31,12 @@ export const EVENT_DATA = {
   ReadinessChanged: Readiness,
   TargetChanged: z.object({ from: z.string().nullable(), to: z.string() }),
   RoutingChanged: RoutingFacts,
+  /** A rollout begins with `TargetChanged` and ends with a `RoutingChanged`. This is what happens between. */
+  RolloutChanged: RolloutFacts,
 
-  BuildRecorded: z.object({ origin: z.enum(['created', 'updated', 'adopted']), recipe: Recipe }),
+  BuildRecorded: z.object({ origin: z.enum(['created', 'updated', 'adopted']), recipe: RecordedSpec }),
   /** The Deployment is about to change. The recipe counts once the Deployment shows it. */
-  BuildChangePlanned: z.object({ recipe: Recipe }),
+  BuildChangePlanned: z.object({ recipe: RecordedSpec }),
   ConfigRecorded: z.object({ template: z.string(), body: Digest }),
   ServiceBaseRecorded: BaseFacts,
   VersionStatusChanged: z.object({ from: Status.nullable(), to: Status.nullable() }),
@@ -45,6 +48,8 @@ export const EVENT_DATA = {
   SunsetCancelled: z.object({ reason }),
   BuildAbandoned: z.object({}),
   GateObserved: GateFacts,
+  /** Of an old build: the count that it rests at or, with `raised`, one that someone has given it since. */
+  ReplicasObserved: z.object({ deployment: z.string(), replicas: z.int(), raised: z.boolean() }),
 
   TemplateObserved: TemplateFacts,
   TemplateRemoved: z.object({ name: z.string(), kind: TemplateKind }),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { MODES, VERSION_STATUSES } from '../names.js';
-import { Link } from '../resources/connection.js';
+import { TemporalEndpoint } from '../resources/connection.js';
 import { TemplateProblem } from '../resources/template.js';
 import { Strategy } from '../resources/worker.js';
 import { WORKFLOW_STATUSES } from '../temporal.js';
@@ -38,8 +38,8 @@ export type RoutingFacts = z.infer<typeof RoutingFacts>;
 export const BaseFacts = z.object({ name: z.string(), resourceVersion: z.string(), body: Digest });
 export type BaseFacts = z.infer<typeof BaseFacts>;
 
-/** Everything that a build's Deployment is made from. */
-export const Recipe = z.object({
+/** Everything that a build's Deployment is made from. Events hold it as `recipe`. */
+export const RecordedSpec = z.object({
   deploymentName: z.string(),
   /** Stands on the Deployment too, and changes whenever the Deployment must. */
   revision: z.string(),
@@ -51,12 +51,20 @@ export const Recipe = z.object({
   podTemplate: Digest,
   /** The Deployment's labels, and its spec apart from pod template, selector and replicas. */
   settings: Digest,
-  link: Link,
+  link: TemporalEndpoint,
   /** The templates whose ConfigMaps the pods reference. */
   configs: z.array(z.string()),
   base: BaseFacts.nullable(),
 });
-export type Recipe = z.infer<typeof Recipe>;
+export type RecordedSpec = z.infer<typeof RecordedSpec>;
+
+export const RolloutFacts = z.object({
+  phase: z.enum(['Waiting', 'Ramping', 'Paused', 'Complete']),
+  /** The step of a progressive rollout that has been reached, from 1. */
+  step: z.int().nullable(),
+  pausedBy: Actor.nullable(),
+});
+export type RolloutFacts = z.infer<typeof RolloutFacts>;
 
 export const Family = z.enum(['autoscaler', 'budget', 'vpa']);
 export type Family = z.infer<typeof Family>;

@@ -34,9 +34,9 @@ export const ConnectionRef = z.object({
 export type ConnectionRef = z.infer<typeof ConnectionRef>;
 
 /** Where a build's pods poll and with which credentials. It names Secrets and holds none. */
-export const Link = z.object({
+export const TemporalEndpoint = z.object({
   ref: ConnectionRef,
   connection: ConnectionSpec,
   temporalNamespace: z.string(),
 });
-export type Link = z.infer<typeof Link>;
+export type TemporalEndpoint = z.infer<typeof TemporalEndpoint>;

@@ -43,6 +43,10 @@ function describeFact({ type, data }: Fact): string {
       return `${data.from ?? '(none)'} -> ${data.to ?? '(removed)'}`;
     case 'RoutingChanged':
       return `current ${data.current ?? '(none)'}${data.ramping ? `, ${data.percentage}% to ${data.ramping}` : ''}`;
+    case 'RolloutChanged':
+      return data.step === null ? data.phase : `${data.phase}, step ${data.step}`;
+    case 'ReplicasObserved':
+      return `${data.deployment} ${data.raised ? 'was raised to' : 'has'} ${data.replicas}`;
     case 'WorkerObserved':
       return `generation ${data.generation}`;
     case 'ReadinessChanged':

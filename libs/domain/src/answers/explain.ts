@@ -1,6 +1,6 @@
 import { type ExplainItem, type Explanation, resourceKey } from '#contracts';
-import type { Placement } from '../placement/place.js';
-import type { WorkerState } from '../state/state.js';
+import type { WorkerState } from '../model/state.js';
+import type { Placement } from '../plan/placement/place.js';
 import { type CopyStanding, copyStandings, placedResource } from './worker-view.js';
 
 function sentence(text: string): string {
@@ -14,8 +14,8 @@ function reasonOf({ reason, verdict }: Placement, copy: CopyStanding | undefined
 
 /** Build by build: the ConfigMaps that its pods reference, and then the other templates, oldest first. */
 function inOrder({ builds, templates }: WorkerState, placements: Placement[]): Placement[] {
-  return builds.flatMap(({ buildID, recipe }) => {
-    const configs = recipe?.configs ?? [];
+  return builds.flatMap(({ buildID, spec }) => {
+    const configs = spec?.configs ?? [];
     const rank = ({ template, templateKind }: Placement): number =>
       configs.includes(template)
         ? configs.indexOf(template)

@@ -2,15 +2,15 @@ import {
   type CopyState,
   type CopyView,
   type Failure,
-  type ResourceRef,
   resourceKey,
+  type ResourceRef,
   type WorkerPath,
   type WorkerView,
 } from '#contracts';
-import type { Placement } from '../placement/place.js';
-import { copyName } from '../render/names.js';
-import { concernsCopy } from '../state/evolve-action.js';
-import type { OpenIntent, WorkerState } from '../state/state.js';
+import { concernsCopy } from '../model/evolve-action.js';
+import { copyName } from '../model/names.js';
+import type { OpenIntent, WorkerState } from '../model/state.js';
+import type { Placement } from '../plan/placement/place.js';
 
 export interface CopyStanding extends CopyView {
   buildID: string;
@@ -72,11 +72,11 @@ export function viewWorker(
     ramp: routing?.ramping ? { buildID: routing.ramping, percentage: routing.percentage } : null,
     readiness: state.readiness,
     warnings: state.warnings,
-    versions: builds.map(({ buildID, status, since, recipe, pinned }) => ({
+    versions: builds.map(({ buildID, status, since, spec, pinned }) => ({
       buildID,
       status,
       since: new Date(since).toISOString(),
-      deployment: recipe?.deploymentName ?? null,
+      deployment: spec?.deployments[0].name ?? null,
       pinned,
       resources: resourcesOf(buildID),
     })),

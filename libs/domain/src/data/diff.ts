@@ -3,13 +3,11 @@ import {
   formatPath,
   isObject,
   type JsonObject,
-  type KubeObject,
   objectAt,
   type Path,
   valueAt,
   without,
 } from '#contracts';
-import { appliedFields } from './managed-fields.js';
 import { maskEnv } from './mask.js';
 import { canonicalQuantity } from './quantity.js';
 import { isEmpty } from './tree.js';
@@ -56,13 +54,24 @@ function* compare(
   }
 }
 
-/** What applying `desired` would change. A new object's name and owner are left out: the audit has them. */
-export function differences(live: KubeObject | undefined, desired: JsonObject): Difference[] {
+/**
+ * What applying `desired` would change; `applied` is the field set of the apply before. A new object's name and
+ * owner are left out: the audit has them.
+ */
+export function differences(
+  live: JsonObject | undefined,
+  desired: JsonObject,
+  applied?: JsonObject,
+): Difference[] {
   const { labels, annotations } = objectAt(desired, 'metadata') ?? {};
   const shown = live ? desired : { ...desired, metadata: { labels, annotations } };
-  return [
-    ...compare(live, without(shown, 'apiVersion', 'kind', 'status'), live && appliedFields(live), []),
-  ].filter(({ path }) => path[0] !== 'status');
+  return [...compare(live, without(shown, 'apiVersion', 'kind', 'status'), applied, [])].filter(
+    ({ path }) => path[0] !== 'status',
+  );
+}
+
+export function reversed({ path, from, to }: Difference): Difference {
+  return { path, from: to, to: from };
 }
 
 function shortened(value: unknown): unknown {

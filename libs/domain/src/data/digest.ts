@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { isObject, type JsonObject, valueAt } from '#contracts';
+import { memoized } from './memo.js';
 
 export function sha256(text: string): string {
   return hash('sha256', text);
@@ -32,3 +33,6 @@ export function same(a: unknown, b: unknown): boolean {
   if (!isObject(a) || !isObject(b)) return false;
   return hasAllOf(a, b) && hasAllOf(b, a) && Object.keys(a).every((key) => same(a[key], valueAt(b, key)));
 }
+
+/** For objects that are digested again at every pass. */
+export const bodyDigest = memoized<JsonObject, string>(digestOf);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { copyName, deploymentName } from '../model/names.js';
 import { buildIdOf, sourceHashOf } from './build-id.js';
-import { copyName, deploymentName } from './names.js';
 
 const pod = (container: any, spec: any = {}, metadata?: any) => ({
   metadata,

@@ -1,4 +1,4 @@
-import { type JsonObject, type Path } from '#contracts';
+import type { JsonObject, Path } from '#contracts';
 import { canonicalQuantity } from '../data/quantity.js';
 import { isEmpty, rewrite, shapeOf } from '../data/tree.js';
 

@@ -3,15 +3,15 @@ import {
   isObject,
   type JsonObject,
   Labels,
-  type Link,
   objectAt,
   objectsAt,
   stringAt,
+  type TemporalEndpoint,
   valueAt,
   workerKey,
 } from '#contracts';
 import { rewrite, shapeOf } from '../data/tree.js';
-import type { BuildIdentity } from './names.js';
+import type { BuildIdentity } from '../model/names.js';
 
 const TLS = { name: 'temporal-tls', mountPath: '/etc/temporal/tls' };
 const CA = { name: 'temporal-tls-ca', mountPath: '/etc/temporal/tls-ca' };
@@ -22,7 +22,10 @@ interface Injection {
   volumes: JsonObject[];
 }
 
-function injectionFor({ connection, temporalNamespace }: Omit<Link, 'ref'>, build: BuildIdentity): Injection {
+function injectionFor(
+  { connection, temporalNamespace }: Omit<TemporalEndpoint, 'ref'>,
+  build: BuildIdentity,
+): Injection {
   const { hostPort, tls, mutualTLSSecretRef: client, apiKeySecretRef: apiKey } = connection;
   const ca = tls?.caCertSecretRef;
   const literals = {
@@ -59,8 +62,12 @@ function overlay(owner: JsonObject, field: string, key: string, added: JsonObjec
   return entries.size > 0 ? { [field]: [...entries.values()] } : {};
 }
 
-export function withConnection(template: JsonObject, link: Link, build: BuildIdentity): JsonObject {
-  const { env, volumeMounts, volumes } = injectionFor(link, build);
+export function withConnection(
+  template: JsonObject,
+  endpoint: TemporalEndpoint,
+  build: BuildIdentity,
+): JsonObject {
+  const { env, volumeMounts, volumes } = injectionFor(endpoint, build);
   return rewrite(template, (value, path) => {
     if (!isObject(value)) return value;
     switch (shapeOf(path)) {
@@ -87,7 +94,7 @@ const INJECTED_METADATA = new Set<PropertyKey | undefined>([
   'temporal.io/pod-template-spec-hash',
 ]);
 
-/** Takes out what either controller injects for this connection . */
+/** Takes out what either controller injects for this connection. */
 export function withoutInjections(template: JsonObject, connection: ConnectionSpec): JsonObject {
   const { env, volumes } = injectionFor({ connection, temporalNamespace: '' }, ANY_BUILD);
   const names = new Set([...env, ...volumes].map(({ name }) => name));
@@ -101,7 +108,7 @@ export function withoutInjections(template: JsonObject, connection: ConnectionSp
 }
 
 /** Where the pods of a live template poll, read from what was injected into them. */
-export function connectionOfPods(template: JsonObject): Omit<Link, 'ref'> | undefined {
+export function connectionOfPods(template: JsonObject): Omit<TemporalEndpoint, 'ref'> | undefined {
   const [container] = objectsAt(template, 'spec', 'containers');
   const variable = (name: string): JsonObject | undefined =>
     objectsAt(container, 'env').findLast((entry) => entry.name === name);

@@ -8,7 +8,7 @@ import {
   workerKey,
 } from '#contracts';
 import { isEmptyMap, rewrite, shapeOf } from '../data/tree.js';
-import { type BuildIdentity, buildLabels, copyName } from './names.js';
+import { type BuildIdentity, buildLabels, copyName } from '../model/names.js';
 
 export interface CopyContext extends BuildIdentity {
   deploymentName: string;

@@ -1,7 +1,7 @@
 import { Annotations, type JsonObject, Kinds, objectAt, type OwnerReference, without } from '#contracts';
 import { withoutNulls } from '../data/tree.js';
+import { type BuildIdentity, buildLabels } from '../model/names.js';
 import { mergeMaps } from './base.js';
-import { type BuildIdentity, buildLabels } from './names.js';
 
 /** The Service of one build: the worker's `spec.service` over a base service template's `template`. */
 export function renderService(

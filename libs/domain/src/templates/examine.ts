@@ -1,6 +1,5 @@
 import {
   describeErrors,
-  type FieldError,
   fieldErrors,
   isTerminating,
   type JsonObject,
@@ -12,15 +11,15 @@ import {
   type TemplateProblem,
   TemplateSpec,
   type TypeMeta,
-  type UpdatePolicy,
 } from '#contracts';
-import { digestOf } from '../data/digest.js';
-import { memoized, memoizedWith } from '../data/memo.js';
+import { bodyDigest } from '../data/digest.js';
+import { memoizedWith } from '../data/memo.js';
 import { nestsDeeperThan } from '../data/tree.js';
-import { LIMITS } from '../limits.js';
-import { familyOf } from '../placement/family.js';
-import { type ConfigMapLookup, withValues } from '../values/content.js';
-import { isConfigMap, typeOf, validateTemplate } from './validate.js';
+import { familyOf } from '../model/family.js';
+import { LIMITS } from '../model/limits.js';
+import { type ExaminedTemplate, isConfigMap, typeOf } from '../model/template.js';
+import { type ConfigMapLookup, withValues } from './content.js';
+import { validateTemplate } from './validate.js';
 
 export type KindSupport =
   | { state: 'ready' | 'not-installed' | 'cluster-scoped' }
@@ -32,16 +31,6 @@ export interface TemplateEnvironment {
   allowedKinds: readonly string[] | null;
   support: (type: TypeMeta) => KindSupport;
   configMap: ConfigMapLookup;
-}
-
-export interface ExaminedTemplate {
-  object: KubeObject;
-  facts: TemplateFacts;
-  /** `spec.template` with its values merged in; absent while there is a problem. */
-  body?: JsonObject;
-  updatePolicy?: UpdatePolicy;
-  /** The fields behind an `InvalidTemplate`. */
-  errors: FieldError[];
 }
 
 export function workerNameOf(template: JsonObject): string | undefined {
@@ -63,7 +52,6 @@ const readSpec = memoizedWith((given: JsonObject, allowedKinds: readonly string[
     versionStatuses: TemplateSpec.shape.versionStatuses.safeParse(given.versionStatuses).data ?? null,
   };
 }, 1);
-const bodyDigest = memoized(digestOf);
 
 function kindProblem(type: TypeMeta, support: KindSupport): TemplateProblem | undefined {
   const name = `${type.kind} in ${type.apiVersion}`;

@@ -6,22 +6,14 @@ import {
   kindKey,
   Kinds,
   objectAt,
-  stringAt,
   type TemplateSpec,
   type TypeMeta,
   valueAt,
 } from '#contracts';
 import { isEmptyMap, nestsDeeperThan, shapeOf, walk } from '../data/tree.js';
-import { LIMITS } from '../limits.js';
+import { LIMITS } from '../model/limits.js';
+import { isConfigMap, typeOf } from '../model/template.js';
 import { namesTarget, temporalTriggers, TRIGGER_KEYS } from '../render/copy.js';
-
-export function typeOf(template: unknown): TypeMeta {
-  return { apiVersion: stringAt(template, 'apiVersion') ?? '', kind: stringAt(template, 'kind') ?? '' };
-}
-
-export function isConfigMap(type: TypeMeta): boolean {
-  return kindKey(type) === kindKey(Kinds.ConfigMap);
-}
 
 /** An entry is `Kind`, in any group, or `Kind.group`. Case does not matter, as with the official controller. */
 export function isAllowedKind(type: TypeMeta, allowed: readonly string[]): boolean {

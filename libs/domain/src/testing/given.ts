@@ -1,12 +1,14 @@
-import { DEFAULT_ALLOWED_KINDS, type DeploymentDescription, type VersionSummary } from '#contracts';
-import { conclude, type Outcome } from '../decide/conclude.js';
-import { decide, type Decision } from '../decide/decide.js';
-import type { Freshness, Observation, Question } from '../decide/observation.js';
-import type { Attempt } from '../decide/retry.js';
-import { writtenOf } from '../data/managed-fields.js';
+import type { DeploymentDescription, DomainEvent, VersionSummary } from '#contracts';
+import { evolve } from '../model/evolve.js';
+import { writtenOf } from '../model/managed-fields.js';
+import { type Question, questionKey, type Reading } from '../model/readings.js';
+import type { Attempt, Snapshot } from '../model/snapshot.js';
+import { INITIAL_STATE, type OpenIntent } from '../model/state.js';
+import { conclude, type Outcome } from '../plan/intents/conclude.js';
+import { type Decision, reconcile } from '../reconcile.js';
 import { DEFAULT_BASES } from '../render/base.js';
-import { evolve } from '../state/evolve.js';
-import { INITIAL_STATE, type OpenIntent } from '../state/state.js';
+import type { Notice } from '../status/notices.js';
+import { SETTINGS, snapshotOf } from './snapshot.js';
 
 export const START = Date.parse('2030-01-01T00:00:00Z');
 export const DOWN = { reason: 'TemporalStateFetchFailed', message: 'down' } as const;
@@ -41,11 +43,22 @@ export class Given {
   last!: Decision;
   /** What the last decision asked Temporal about, and how often it wants that asked again. */
   asked: string[] = [];
+  /** Every event so far. */
+  log: DomainEvent[] = [];
+  takenNames: string[] = [];
+  /** How long ago each kind of question was asked when its answer comes; `Infinity` if none does. */
+  lag: Partial<Record<Question['about'], number>> = {};
   private readonly bodies = new Map<string, any>();
   private serial = 0;
 
-  /** Sets the worker's spec and gives its target. */
+  /** Sets the worker's spec, lets that settle and gives its target. */
   deploy(tag: string, spec: any = {}): string {
+    this.apply(tag, spec);
+    this.settle();
+    return this.state.target!;
+  }
+
+  apply(tag: string, spec: any = {}, manager = 'kubectl'): void {
     const template = { spec: { containers: [{ name: 'worker', image: `worker:${tag}` }] } };
     this.worker = {
       apiVersion: 'temporal.io/v1alpha1',
@@ -56,6 +69,7 @@ export class Given {
         uid: 'worker',
         resourceVersion: '1',
         generation: ++this.serial,
+        managedFields: [{ manager, operation: 'Update', fieldsV1: { 'f:spec': {} } }],
       },
       spec: {
         workerOptions: { connectionRef: { name: 'temporal' }, temporalNamespace: 'default' },
@@ -64,8 +78,6 @@ export class Given {
         ...spec,
       },
     };
-    this.settle();
-    return this.state.target!;
   }
 
   template(name: string, template: any, versionStatuses?: string[]): void {
@@ -111,12 +123,27 @@ export class Given {
     return this.state.builds.find((build) => build.buildID === buildID)?.status;
   }
 
+  /** Reconciles from an empty cache of readings, and again as long as that fetches one that was missing. */
   decide(): OpenIntent[] {
-    this.asked = [];
-    this.last = decide(this.state, this.attempts, this.observation(), this.now);
-    this.state = this.last.state;
-    for (const [digest, body] of this.last.bodies) this.bodies.set(digest, body);
-    return this.state.intents.filter(({ id }) => this.last.cleared.includes(id));
+    const readings = new Map<string, Reading>();
+    const [events, notices]: [DomainEvent[], Notice[]] = [[], []];
+    for (let known = -1; known < readings.size;) {
+      known = readings.size;
+      const decision = reconcile(this.state, this.snapshot(readings), this.now);
+      this.state = decision.state;
+      for (const [digest, body] of decision.bodies) this.bodies.set(digest, body);
+      events.push(...decision.events);
+      notices.push(...decision.notices);
+      this.last = { ...decision, events, notices };
+      for (const { question } of decision.needs) {
+        const lag = this.lag[question.about] ?? 0;
+        if (lag < Infinity)
+          readings.set(questionKey(question), { ...this.answer(question), askedAt: this.now - lag });
+      }
+    }
+    this.log.push(...events);
+    this.asked = this.last.needs.map(({ question, every = 'now' }) => `${question.about} ${every}`);
+    return this.state.intents.filter(({ id }) => this.last.dispatch.includes(id));
   }
 
   /** Decides once, and carries that out. Gives the writes, in words, and whether any was answered. */
@@ -132,25 +159,29 @@ export class Given {
     });
     const { events, attempts } = conclude(this.state, this.attempts, outcomes, this.now);
     this.state = events.reduce(evolve, this.state);
+    this.log.push(...events);
     this.attempts = attempts;
     return { writes, answered: outcomes.size > 0 };
   }
 
-  /** Lets time pass, then acts until only Temporal is left to act. */
+  /** Lets time pass, then acts until only Temporal is left to act. It sits out the 2 s after a change of config. */
   settle(after = 0): string[] {
     this.now += after;
     const all: string[] = [];
     for (let round = 0; round < 20; round++) {
       const { writes, answered } = this.act();
       all.push(...writes);
-      if (!answered) return [...new Set(all)];
+      if (answered) continue;
+      if (this.last.statuses.length > 0 || this.last.wakeAt !== this.now + 2000) return [...new Set(all)];
+      this.now += 2000;
     }
     throw new Error(`It does not settle: ${all.join(', ')}`);
   }
 
   scale(buildID: string, replicas: number): void {
     const [live] = this.of('Deployment', buildID);
-    this.put({ ...live, spec: { ...live.spec, replicas } });
+    const managedFields = [{ manager: 'kubectl-scale', fieldsV1: { 'f:spec': { 'f:replicas': {} } } }];
+    this.put({ ...live, metadata: { ...live.metadata, managedFields }, spec: { ...live.spec, replicas } });
   }
 
   private put(object: any): any {
@@ -176,6 +207,7 @@ export class Given {
     );
     if (operation.type === 'delete') {
       this.objects = this.objects.filter((object) => object !== live);
+      this.templates = this.templates.filter(({ metadata }) => metadata.uid !== operation.uid);
       return { result: 'succeeded', written: null };
     }
     const body = operation.type === 'scale' ? live : this.bodies.get((operation as any).body);
@@ -186,10 +218,10 @@ export class Given {
     return { result: 'succeeded', written: writtenOf(this.put({ ...body, metadata, spec })) };
   }
 
-  private answer(question: Question, freshness: Freshness): any {
-    this.asked.push(`${question.about} ${freshness}`);
+  private answer(question: Question): any {
     const home =
-      question.link.connection.hostPort === 'temporal:7233' && question.link.temporalNamespace === 'default';
+      question.endpoint.connection.hostPort === 'temporal:7233' &&
+      question.endpoint.temporalNamespace === 'default';
     if (home && this.described && 'reason' in this.described) return { problem: this.described };
     const described = (home ? this.described : this.elsewhere) as DeploymentDescription | null;
     switch (question.about) {
@@ -202,46 +234,27 @@ export class Given {
         return { value: version ? { ...version, taskQueues: this.taskQueues } : null };
       }
       case 'pinned':
-        return { value: question.buildIDs.map((buildID) => (home && this.pinned[buildID]) || 0) };
+        return { value: (home && this.pinned[question.buildID]) || 0 };
       default:
         return { value: question.about === 'pollers' ? this.pollers : this.gateRun };
     }
   }
 
-  private observation(): Observation {
-    const baseNames = { PodTemplate: 'pods', ServiceTemplate: 'services' };
-    return {
-      namespace: 'shop',
-      name: 'orders',
-      settings: {
-        mode: 'standalone',
-        namespace: 'slipway-system',
-        identity: 'slipway',
-        takeOver: [],
-        maxVersions: this.maxVersions,
-        allowedKinds: DEFAULT_ALLOWED_KINDS,
-        stripTemporalPrefix: false,
-        baseNames,
-        createsBases: true,
-      },
+  snapshot(readings: Snapshot['readings']): Snapshot {
+    const base = (template: unknown): any => ({ metadata: { name: 'base', resourceVersion: '1' }, template });
+    return snapshotOf(this.state, {
+      settings: { ...SETTINGS, maxVersions: this.maxVersions },
       worker: this.worker,
       templates: this.templates,
       deployments: this.objects.filter(({ kind }) => kind === 'Deployment'),
       copies: this.objects.filter(({ kind }) => kind !== 'Deployment'),
-      isAnothersDeployment: () => false,
-      kedaAutoscalers: () => [],
-      connection: () => ({ spec: this.connection }) as any,
-      base: (kind) =>
-        ({
-          metadata: { name: baseNames[kind], resourceVersion: '1' },
-          template: kind === 'PodTemplate' ? this.basePod : DEFAULT_BASES[kind],
-        }) as any,
-      support: () => ({ state: 'ready' }),
-      configMap: () => null,
-      body: (digest) => this.bodies.get(digest),
-      ask: (question, freshness) => this.answer(question, freshness),
-      peek: (question, freshness) => this.answer(question, freshness),
-    };
+      takenNames: this.takenNames,
+      connection: { object: { metadata: {}, spec: this.connection } as any },
+      bases: { PodTemplate: base(this.basePod), ServiceTemplate: base(DEFAULT_BASES.ServiceTemplate) },
+      bodies: this.bodies,
+      readings,
+      attempts: this.attempts,
+    });
   }
 }
 

@@ -15,16 +15,16 @@ export interface Append {
   bodies?: ReadonlyMap<string, JsonObject>;
 }
 
-/** The observer appends under its lease, and says which intents may be carried out. */
-export interface ObserverFence {
+/** The leader appends under its lease, and says which intents may be carried out. */
+export interface LeaderFence {
   epoch: number;
-  cleared: readonly number[];
+  dispatch: readonly number[];
 }
 
-/** An actor appends under its claim, and thereby ends it. */
-export interface ActorFence {
+/** An executor appends under its claim, and thereby ends it. */
+export interface ExecutorFence {
   attempts: readonly Attempt[];
-  /** Tell the observer, which runs in another process. */
+  /** Tell the leader, which runs in another process. */
   notify: boolean;
 }
 
@@ -43,7 +43,7 @@ const BODY: Columns<[string, JsonObject]> = {
   content: ['json', ([, content]) => content],
 };
 
-function fenceClause(fence: ObserverFence | ActorFence, p: Parameters): { set: string; where: string } {
+function fenceClause(fence: LeaderFence | ExecutorFence, p: Parameters): { set: string; where: string } {
   if ('attempts' in fence) {
     return {
       set: `claimed_until = NULL, attempts = ${p.add(JSON.stringify(fence.attempts), 'json')}`,
@@ -52,8 +52,8 @@ function fenceClause(fence: ObserverFence | ActorFence, p: Parameters): { set: s
   }
   const epoch = p.add(fence.epoch, 'integer');
   return {
-    // Emptying an expired claim is what refuses the late append of a frozen actor.
-    set: `claimed_until = NULL, cleared = ${p.add(fence.cleared, 'integer[]')},
+    // Emptying an expired claim is what refuses the late append of a frozen executor.
+    set: `claimed_until = NULL, cleared = ${p.add(fence.dispatch, 'integer[]')},
           cleared_epoch = ${epoch}, cleared_at = clock_timestamp()`,
     where: `(claimed_until IS NULL OR claimed_until < clock_timestamp())
             AND EXISTS (SELECT FROM lease WHERE epoch = ${epoch} AND expires_at > clock_timestamp())`,
@@ -82,7 +82,7 @@ function writeClauses({ before, events, bodies }: Append, p: Parameters): string
  * Fence, events and projections as one statement, which gives a row only if the fence held. A transaction of
  * several statements would let a frozen process keep the lock that orders all events.
  */
-export function appendStatement(append: Append, fence: ObserverFence | ActorFence): [string, unknown[]] {
+export function appendStatement(append: Append, fence: LeaderFence | ExecutorFence): [string, unknown[]] {
   const { key, before, turn, events } = append;
   const { namespace, name } = parseKey(key);
   const p = new Parameters();

@@ -13,19 +13,18 @@ export class Bodies {
 
   constructor(private readonly database: DataSource) {}
 
-  cached(digest: string): JsonObject | undefined {
-    return this.cache.get(digest);
-  }
-
   remember(bodies: ReadonlyMap<string, JsonObject>): void {
     for (const [digest, body] of bodies) this.cache.set(digest, body);
   }
 
-  /** Every one of the bodies, or an error. */
-  async load(digests: readonly string[]): Promise<Map<string, JsonObject>> {
+  /** Every one of the bodies, however large they are together, or an error. The caller has `held` from before. */
+  async load(
+    digests: readonly string[],
+    held?: ReadonlyMap<string, JsonObject>,
+  ): Promise<Map<string, JsonObject>> {
     const found = new Map<string, JsonObject>();
     for (const digest of digests) {
-      const body = this.cached(digest);
+      const body = held?.get(digest) ?? this.cache.get(digest);
       if (body) found.set(digest, body);
     }
     const missing = digests.filter((digest) => !found.has(digest));

@@ -3,10 +3,10 @@ import { parseKey, workerKey } from '#contracts';
 import { type Attempt, INITIAL_STATE, STATE_VERSION, type WorkerState } from '#domain';
 import { foldEvents } from '../projections/projection.js';
 import {
-  type ActorFence,
+  type ExecutorFence,
   type Append,
   appendStatement,
-  type ObserverFence,
+  type LeaderFence,
   refoldStatement,
 } from './append-statement.js';
 import { type EventRow, readEvent } from './event-row.js';
@@ -18,25 +18,26 @@ export interface Stream {
   /** Counts the claims so far. */
   turn: number;
   attempts: Attempt[];
-  /** The intents that the observer last cleared for an actor. */
-  cleared: number[];
+  /** The intents that the leader last dispatched. */
+  dispatch: number[];
 }
 
-export interface ObservedStream extends Stream {
-  /** How much longer an actor has the stream; 0 when none does. */
+export interface LoadedStream extends Stream {
+  /** How much longer an executor has the stream; 0 when none does. */
   claimedForMs: number;
-  /** No actor has taken the cleared intents yet. */
+  /** No executor has taken the dispatched intents yet. */
   waiting: boolean;
 }
 
 export interface Claim extends Stream {
-  clearedAgoMs: number;
+  dispatchedAgoMs: number;
 }
 
 interface StreamRow {
   version: number;
   turn: number;
   attempts: Attempt[];
+  /** The `cleared` columns hold the dispatch. */
   cleared: number[];
   state: WorkerState | null;
 }
@@ -45,11 +46,11 @@ const FOLD = `LEFT JOIN workers w ON (w.namespace, w.worker, w.state_version) = 
 const CLAIM_END = `clock_timestamp() + interval '${CLAIM_MS} ms'`;
 const millis = (interval: string): string => `(extract(epoch FROM ${interval}) * 1000)::float8`;
 
-/** The write side: streams, and the turns that the observer and the actors take on them. */
+/** The write side: streams, and the turns that the leader and the executors take on them. */
 export class EventStore {
   constructor(private readonly database: DataSource) {}
 
-  async load(key: string): Promise<ObservedStream> {
+  async load(key: string): Promise<LoadedStream> {
     const [row] = await this.query<StreamRow & { claimed_for: number; waiting: boolean }>(
       key,
       `SELECT s.version, turn, attempts, cleared, state, cleared_epoch IS NOT NULL AND cleared <> '{}' AS waiting,
@@ -57,12 +58,12 @@ export class EventStore {
        FROM streams s ${FOLD} WHERE s.namespace = $1 AND s.worker = $2`,
     );
     if (!row)
-      return { state: INITIAL_STATE, turn: 0, attempts: [], cleared: [], claimedForMs: 0, waiting: false };
+      return { state: INITIAL_STATE, turn: 0, attempts: [], dispatch: [], claimedForMs: 0, waiting: false };
     return { ...(await this.toStream(key, row)), claimedForMs: row.claimed_for, waiting: row.waiting };
   }
 
   /** False, with nothing written, when the stream has moved on or the lease or claim is lost. */
-  async append(append: Append, fence: ObserverFence | ActorFence): Promise<boolean> {
+  async append(append: Append, fence: LeaderFence | ExecutorFence): Promise<boolean> {
     if (append.before.version === 0) {
       await this.query(
         append.key,
@@ -73,7 +74,7 @@ export class EventStore {
     return rows.length > 0;
   }
 
-  /** Takes the intents that the present leader has cleared. A clearance is good for one claim. */
+  /** Takes the intents that the present leader has dispatched. A dispatch is good for one claim. */
   async claim(key: string): Promise<Claim | undefined> {
     const [row] = await this.query<StreamRow & { cleared_ago: number }>(
       key,
@@ -85,7 +86,7 @@ export class EventStore {
        SELECT s.version, turn, attempts, cleared, state, ${millis('clock_timestamp() - cleared_at')} AS cleared_ago
        FROM s ${FOLD}`,
     );
-    return row && { ...(await this.toStream(key, row)), clearedAgoMs: row.cleared_ago };
+    return row && { ...(await this.toStream(key, row)), dispatchedAgoMs: row.cleared_ago };
   }
 
   async extendClaim(key: string, turn: number): Promise<boolean> {
@@ -129,7 +130,7 @@ export class EventStore {
       await this.database.query(...refoldStatement(key, stretch));
       state = stretch.state;
     }
-    return { state, turn: row.turn, attempts: row.attempts, cleared: row.cleared };
+    return { state, turn: row.turn, attempts: row.attempts, dispatch: row.cleared };
   }
 
   private query<Row>(key: string, sql: string, ...rest: unknown[]): Promise<Row[]> {

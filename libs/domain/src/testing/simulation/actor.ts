@@ -1,7 +1,7 @@
 import { type ClusterOperation, controllerOf, FIELD_MANAGER, type TemporalOperation } from '#contracts';
-import { writtenOf } from '../../data/managed-fields.js';
-import type { Outcome } from '../../decide/conclude.js';
-import type { OpenIntent } from '../../state/state.js';
+import { writtenOf } from '../../model/managed-fields.js';
+import type { OpenIntent } from '../../model/state.js';
+import type { Outcome } from '../../plan/intents/conclude.js';
 import { assertSafe } from './promises.js';
 import { IDENTITY, type World } from './world.js';
 

@@ -1,18 +1,21 @@
 import assert from 'node:assert/strict';
-import { isDeepStrictEqual } from 'node:util';
-import { DEFAULT_ALLOWED_KINDS, without } from '#contracts';
+import { without } from '#contracts';
 import { same } from '../../data/digest.js';
-import { conclude, type Outcome } from '../../decide/conclude.js';
-import { type Decision, decide } from '../../decide/decide.js';
-import { overstatesHistory } from '../../decide/gap.js';
-import type { Freshness, Observation, Question, Settings } from '../../decide/observation.js';
-import type { Upkeep } from '../../report/upkeep.js';
+import { type Question, questionKey, type Reading } from '../../model/readings.js';
+import { overstatesHistory } from '../../observe/gap.js';
+import type { MetadataPatch } from '../../plan/finalize/finalizers.js';
+import { conclude, type Outcome } from '../../plan/intents/conclude.js';
+import { type Decision, reconcile } from '../../reconcile.js';
+import { SETTINGS, snapshotOf } from '../snapshot.js';
 import { failed, perform } from './actor.js';
-import { NAMESPACE, WORKER } from './cluster.js';
 import { append } from './database.js';
 import { buildOf, COPY_KINDS, IDENTITY, type World } from './world.js';
 
-export const OBSERVER_FAULTS = ['crash before the append', 'crash after the append'] as const;
+export const OBSERVER_FAULTS = [
+  'crash before the append',
+  'crash after the append',
+  'answers come late',
+] as const;
 export const ACTOR_FAULTS = [
   'crash before',
   'crash after',
@@ -25,56 +28,55 @@ export type ObserverFault = (typeof OBSERVER_FAULTS)[number];
 /** `at` counts the writes of one turn. */
 export type ActorFault = { kind: (typeof ACTOR_FAULTS)[number]; at: number };
 
-const SETTINGS: Settings = {
-  mode: 'standalone',
-  namespace: NAMESPACE,
-  identity: IDENTITY,
-  takeOver: [],
-  maxVersions: 75,
-  allowedKinds: DEFAULT_ALLOWED_KINDS,
-  stripTemporalPrefix: false,
-  baseNames: { PodTemplate: 'base', ServiceTemplate: 'base' },
-  createsBases: false,
-};
-
-const DECIDE_AGAIN = Symbol('a fresh answer differs');
 const DOWN = { problem: { reason: 'TemporalStateFetchFailed', message: 'Temporal is down.' } };
 
 /** The controller's process around the real rules: what it remembers, and the order in which it writes. */
 export class ModelController {
-  /** Keeps Temporal's last answers until a rule asks for one of `now`. */
+  /** Keeps Temporal's last answers until a stage finds one too old. */
   hearsLate = false;
   wakeAt = Infinity;
-  private cleared: number[] = [];
-  private readonly answers = new Map<string, unknown>();
+  private dispatch: number[] = [];
+  private readonly readings = new Map<string, Reading & { question: Question }>();
 
   constructor(private readonly world: World) {}
 
   restart(): void {
-    this.cleared = [];
+    this.dispatch = [];
+    this.readings.clear();
     this.catchUp();
   }
 
   catchUp(): void {
     this.hearsLate = false;
-    this.answers.clear();
     this.world.cluster.catchUp();
   }
 
+  /** Reconciles until no reading is missing. */
   observe(fault?: ObserverFault): void {
+    if (!this.hearsLate) for (const { question } of this.readings.values()) this.ask(question);
+    for (let passes = 0; ; passes++) {
+      assert(passes < 20, 'its readings never suffice');
+      const decision = this.decide();
+      this.record(decision, fault);
+      const missing = decision.needs.filter((need) => need.missing);
+      for (const { question } of missing) this.ask(question);
+      if (fault || missing.length === 0) return;
+    }
+  }
+
+  private record(decision: Decision, fault?: ObserverFault): void {
     const { world } = this;
-    const decision = this.decide();
-    const { events, bodies, upkeep, statuses } = decision;
-    const protection = upkeep.find(
+    const { events, bodies, patches, statuses } = decision;
+    const protection = patches.find(
       ({ object }) => object.kind === 'WorkerDeployment' && !object.metadata.deletionTimestamp,
     );
     if (protection && !this.keep(protection)) return;
     if (fault === 'crash before the append') return this.restart();
     world.database = append(world.database, events, bodies);
-    if (fault) return this.restart();
-    ({ cleared: this.cleared, wakeAt: this.wakeAt } = decision);
+    if (fault === 'crash after the append') return this.restart();
+    ({ dispatch: this.dispatch, wakeAt: this.wakeAt } = decision);
 
-    for (const change of upkeep) if (change !== protection) this.keep(change);
+    for (const change of patches) if (change !== protection) this.keep(change);
     for (const { object, status, recordedEvents } of statuses) {
       const live = world.cluster.get(object.kind, object.metadata.name);
       if (live?.metadata.uid !== object.metadata.uid) continue;
@@ -90,13 +92,13 @@ export class ModelController {
   act(fault?: ActorFault): void {
     const { world } = this;
     const { state, attempts } = world.database;
-    const cleared = this.cleared.splice(0);
-    if (cleared.length === 0) return;
+    const dispatch = this.dispatch.splice(0);
+    if (dispatch.length === 0) return;
     const outcomes = new Map<number, Outcome>();
-    for (const [index, id] of cleared.entries()) {
+    for (const [index, id] of dispatch.entries()) {
       const intent = state.intents.find((open) => open.id === id);
-      assert(intent, `promise 2: intent ${id} was cleared, and is not open in the log`);
-      const struck = fault && fault.at % cleared.length === index ? fault.kind : undefined;
+      assert(intent, `promise 2: intent ${id} was dispatched, and is not open in the log`);
+      const struck = fault && fault.at % dispatch.length === index ? fault.kind : undefined;
       if (struck === 'crash before') return this.restart();
       const outcome = struck === 'refused' ? undefined : perform(world, intent);
       if (struck === 'crash after') return this.restart();
@@ -110,11 +112,12 @@ export class ModelController {
   }
 
   private forgetDescriptions(): void {
-    for (const id of this.answers.keys()) if (!id.startsWith('pinned')) this.answers.delete(id);
+    for (const [key, { question }] of this.readings)
+      if (question.about !== 'pinned') this.readings.delete(key);
   }
 
   /** False on a conflict. */
-  private keep({ object, metadata }: Upkeep): boolean {
+  private keep({ object, metadata }: MetadataPatch): boolean {
     const { cluster } = this.world;
     const live = cluster.get(object.kind, object.metadata.name);
     if (live?.metadata.resourceVersion !== object.metadata.resourceVersion) return false;
@@ -123,47 +126,29 @@ export class ModelController {
     return true;
   }
 
-  private ask(question: Question, freshness: Freshness): any {
-    const { temporal, outage } = this.world;
-    const { link: _link, about, ...subject } = question;
-    const id = about + JSON.stringify(subject);
-    const known = this.answers.get(id);
-    if (known && freshness !== 'now') return known;
-    const isDown = outage === 'Temporal' || (outage === 'counts' && about === 'pinned');
-    const answer = isDown ? DOWN : { value: temporal.answer(question) };
-    this.answers.set(id, answer);
-    if (known && !isDeepStrictEqual(known, answer)) throw DECIDE_AGAIN;
-    return answer;
+  private ask(question: Question): void {
+    const { temporal, outage, now } = this.world;
+    const isDown = outage === 'Temporal' || (outage === 'counts' && question.about === 'pinned');
+    const answer: any = isDown ? DOWN : { value: temporal.answer(question) };
+    this.readings.set(questionKey(question), { ...answer, askedAt: now, question });
   }
 
   private decide(): Decision {
     const { cluster, database, now } = this.world;
-    if (!this.hearsLate) this.answers.clear();
-    const seen: Observation = {
-      namespace: NAMESPACE,
-      name: WORKER,
-      settings: SETTINGS,
+    const snapshot = snapshotOf(database.state, {
+      settings: { ...SETTINGS, identity: IDENTITY },
       worker: cluster.watched('WorkerDeployment')[0],
       templates: cluster.watched('WorkerResourceTemplate'),
       deployments: cluster.watched('Deployment'),
       copies: COPY_KINDS.flatMap((kind) => cluster.watched(kind)).filter(buildOf),
-      isAnothersDeployment: () => false,
-      kedaAutoscalers: () => [],
-      connection: ({ kind, name }) => cluster.get(kind, name),
-      base: (kind) => cluster.get(kind, 'base'),
-      support: () => ({ state: 'ready' }),
+      connection: { object: cluster.get('Connection', 'temporal') },
+      bases: { PodTemplate: cluster.get('PodTemplate', 'base') },
       configMap: (name) =>
         cluster.watched('ConfigMap').find(({ metadata }) => metadata.name === name) ?? null,
-      body: (digest) => database.bodies.get(digest) ?? assert.fail(`the database has no body ${digest}`),
-      ask: (question, freshness) => this.ask(question, freshness),
-      peek: (question, freshness) => this.ask(question, freshness),
-    };
-    for (;;) {
-      try {
-        return decide(database.state, database.attempts, seen, now);
-      } catch (error) {
-        if (error !== DECIDE_AGAIN) throw error;
-      }
-    }
+      bodies: database.bodies,
+      readings: this.readings,
+      attempts: database.attempts,
+    });
+    return reconcile(database.state, snapshot, now);
   }
 }

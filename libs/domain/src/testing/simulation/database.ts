@@ -1,8 +1,8 @@
 import type { DomainEvent, JsonObject } from '#contracts';
 import { auditAfter, type AuditRow } from '../../../../store/src/projections/audit.js';
 import { foldEvents } from '../../../../store/src/projections/projection.js';
-import type { Attempt } from '../../decide/retry.js';
-import { INITIAL_STATE, type WorkerState } from '../../state/state.js';
+import type { Attempt } from '../../model/snapshot.js';
+import { INITIAL_STATE, type WorkerState } from '../../model/state.js';
 
 /** One stream with its projections. It is a value, so a backup is a reference to an earlier one. */
 export interface Database {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { type DomainEvent, isTerminating, readFact, schemaVersionOf } from '#contracts';
-import { place } from '../../placement/place.js';
-import type { OpenIntent } from '../../state/state.js';
+import type { OpenIntent } from '../../model/state.js';
+import { place } from '../../plan/placement/place.js';
 import { append, EMPTY } from './database.js';
 import { buildOf, COPY_KINDS, IDENTITY, type World } from './world.js';
 

@@ -17,7 +17,10 @@ function simulationOf(world: World): Simulation {
       controller.observe();
       controller.act();
       world.tick();
-      if (world.revision === revision) return;
+      // Timers of a few seconds are sat out.
+      if (world.revision !== revision) continue;
+      if (controller.wakeAt > world.now + 2000) return;
+      world.now = Math.max(world.now, controller.wakeAt);
     }
     const last = world.database.log.slice(-8).map(({ type, data }) => `${type} ${JSON.stringify(data)}`);
     assert.fail(`promise 5: it never comes to rest\n${last.join('\n')}`);

@@ -52,13 +52,14 @@ const edit = fc.record<user.WorkerEdit>(
 );
 
 /**
- * No check can see work that reaches an idle build between the last count and the write. Actors keep that window
- * to a few seconds; here it is closed, by letting the write go first.
+ * No check can see work that reaches an idle build between the last count and the write. Executors keep that window
+ * to a few seconds; here it is closed, by letting the write go first and the last count grow just too old.
  */
 function giveWork({ world, controller }: Simulation, which: number, give: (buildID: string) => void): void {
   controller.act();
   const buildID = user.pick(user.servable(world), which);
   if (buildID) give(buildID);
+  world.now += 5001;
 }
 
 function replaceDatabase({ world, controller }: Simulation, database: World['database']): void {

@@ -1,5 +1,5 @@
 import type { DeploymentDescription, Routing, VersionStatus, VersionSummary } from '#contracts';
-import type { Question } from '../../decide/observation.js';
+import type { Question } from '../../model/readings.js';
 
 /** One Worker Deployment as the server keeps it. Drainage is reported late, and ignores work pinned by override. */
 export class ModelTemporal {
@@ -44,7 +44,7 @@ export class ModelTemporal {
         return version ? { ...version, taskQueues: [{ name: 'orders', type: 'workflow' }] } : null;
       }
       case 'pinned':
-        return question.buildIDs.map((buildID) => Number(this.pinned.has(buildID)));
+        return Number(this.pinned.has(question.buildID));
       case 'pollers':
         return [{ queue: { name: 'orders', type: 'workflow' }, versioned: true, unversioned: false }];
       case 'gate':

@@ -1,0 +1,14 @@
+import { controllerOf, objectAt, type OperationOf } from '#contracts';
+import type { Outcome } from '#domain';
+import { CHANGED, type ClusterTask, succeeded } from './cluster-task.js';
+
+export async function adopt(
+  { kube, location, body, check }: ClusterTask,
+  { uid }: OperationOf<'adopt'>,
+): Promise<Outcome> {
+  const live = await kube.get(location);
+  const metadata = objectAt(body, 'metadata');
+  if (live?.metadata.uid !== uid || (metadata?.ownerReferences && controllerOf(live))) return CHANGED;
+  check();
+  return succeeded(await kube.patch(location, { metadata: { ...metadata, uid } }));
+}

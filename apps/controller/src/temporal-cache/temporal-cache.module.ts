@@ -1,0 +1,12 @@
+import { Module } from '@nestjs/common';
+import { CredentialsModule } from '../credentials/credentials.module.js';
+import { WorkQueueModule } from '../workqueue/workqueue.module.js';
+import { TemporalAnswers } from './answers.js';
+import { TemporalCache } from './temporal-cache.js';
+
+@Module({
+  imports: [CredentialsModule, WorkQueueModule],
+  providers: [TemporalAnswers, TemporalCache],
+  exports: [TemporalCache],
+})
+export class TemporalCacheModule {}

@@ -1,0 +1,80 @@
+import type { DomainEvent } from '#contracts';
+import { same } from '../data/digest.js';
+import { upsert } from '../data/lists.js';
+import { causeOf } from './cause.js';
+import { evolveAction } from './evolve-action.js';
+import { evolveBuild } from './evolve-build.js';
+import { evolveRollout } from './evolve-rollout.js';
+import type { Build, WorkerState } from './state.js';
+
+/** Content that pods reference outlives its template; other content does not. */
+function forgetConfig(build: Build, template: string): Build {
+  if (build.spec?.configs.includes(template)) return build;
+  return { ...build, configs: build.configs.filter((config) => config.template !== template) };
+}
+
+function apply(state: WorkerState, event: DomainEvent): WorkerState {
+  const cause = causeOf(event);
+  switch (event.type) {
+    case 'WorkerObserved':
+      return { ...state, worker: { ...event.data, cause, deletion: state.worker?.deletion ?? null } };
+    case 'WorkerDeletionStarted': {
+      const deletion = event.data.orphan ? 'orphaning' : 'running';
+      return { ...state, worker: state.worker && { ...state.worker, cause, deletion } };
+    }
+    case 'WorkerReleased':
+      return { ...state, worker: state.worker && { ...state.worker, deletion: 'released' } };
+    case 'WorkerDeleted':
+      return { ...state, worker: null, target: null, routing: null, readiness: null, builds: [] };
+    case 'HistoryGapDetected': {
+      const builds = state.builds.map((build) => ({ ...build, stale: true }));
+      return { ...state, builds, target: null, gapUpTo: event.data.expectedEvents };
+    }
+    case 'ReadinessChanged':
+      return { ...state, readiness: event.data };
+    case 'TargetChanged':
+      return { ...state, target: event.data.to };
+    case 'RoutingChanged':
+      return { ...state, routing: event.data };
+    case 'TemplateObserved': {
+      const { name, kind } = event.data;
+      const templates = upsert(state.templates, (t) => t.name === name && t.kind === kind, {
+        ...event.data,
+        cause,
+      });
+      return { ...state, templates };
+    }
+    case 'TemplateRemoved': {
+      const { name, kind } = event.data;
+      const templates = state.templates.filter((t) => t.name !== name || t.kind !== kind);
+      if (templates.some((t) => t.name === name)) return { ...state, templates };
+      const copies = state.copies.map((copy) =>
+        copy.template === name ? { ...copy, outlived: cause } : copy,
+      );
+      return { ...state, templates, copies, builds: state.builds.map((build) => forgetConfig(build, name)) };
+    }
+    case 'WarningRaised':
+      return { ...state, warnings: [...state.warnings, event.data] };
+    case 'WarningCleared':
+      return { ...state, warnings: state.warnings.filter((warning) => !same(warning, event.data)) };
+    case 'ActionIntended':
+    case 'ActionSucceeded':
+    case 'ActionFailed':
+    case 'ActionSuperseded':
+    case 'DriftDetected':
+    case 'CopyGone':
+      return evolveAction(state, event);
+    default:
+      return evolveBuild(state, event);
+  }
+}
+
+/** Total: a fold to a past moment may leave out any event, since events are not recorded in order of occurrence. */
+export function evolve(state: WorkerState, event: DomainEvent): WorkerState {
+  return {
+    ...apply(state, event),
+    rollout: evolveRollout(state, event),
+    version: event.version,
+    latestAt: Math.max(state.latestAt, event.occurredAt),
+  };
+}

@@ -1,0 +1,169 @@
+import {
+  Annotations,
+  type Change,
+  controllerOf,
+  Finalizers,
+  isTerminating,
+  type KubeObject,
+  refOf,
+  type TemporalEndpoint,
+} from '#contracts';
+import { MINUTE } from '../../data/time.js';
+import { placeOf } from '../../model/build-spec.js';
+import { UNKNOWN_WRITER } from '../../model/cause.js';
+import { annotationOf, buildIdOfObject, isOrphan } from '../../model/deployment.js';
+import { read, readFresh } from '../../model/read.js';
+import { deploymentsOf, reached, record, type Stage, type View, type Want } from '../../model/stage.js';
+import { intentFor } from '../../model/state.js';
+import { isConfigMap } from '../../model/template.js';
+import { forgetBuild } from '../../observe/worker.js';
+import { intend } from '../intents/intents.js';
+import { claimToDelete } from '../intents/manager.js';
+import {
+  CLEAR_RAMP,
+  deleting,
+  deletingVersion,
+  type Described,
+  type Move,
+  rerouting,
+  temporalDeployment,
+} from '../intents/writes.js';
+import { ownedCopies } from '../placement/owned.js';
+import { forgetMissing, removeCopy } from '../placement/removal.js';
+
+const NO_CREDENTIALS_LIMIT = 5 * MINUTE;
+/** Temporal refuses to delete a version for five minutes after its last poll, so all else gets longer. */
+const LIMIT = 15 * MINUTE;
+const REASON = 'The worker is being deleted.';
+
+export interface Cleanup {
+  endpoint: TemporalEndpoint;
+  /** `routed`: work may still be sent to the pods. */
+  stage: 'routed' | 'unrouted' | 'done';
+  givenUp?: string;
+}
+
+/** From when Slipway began, which is long after the delete if it was away. */
+function hasTriedFor({ state, now }: View, limit: number): Stage<boolean> {
+  return reached((state.worker?.cause.at ?? now) + limit, now);
+}
+
+function forDeletion({ state }: View, buildID: string | null): Pick<Want, 'buildID' | 'reason' | 'cause'> {
+  return { buildID, reason: REASON, cause: state.worker?.cause };
+}
+
+function deletionAt(view: View, link: TemporalEndpoint): Want {
+  const resource = temporalDeployment(view);
+  const diff = (): Change[] => [{ path: 'name', from: resource.name, to: null }];
+  return {
+    ...forDeletion(view, null),
+    operation: { type: 'deleteTemporalDeployment', link },
+    resource,
+    diff,
+  };
+}
+
+function* emptyTemporal(view: View, temporal: Described): Stage<Cleanup['stage']> {
+  const { routing, versions } = temporal.described;
+  const { current, ramping, percentage } = routing;
+  if (current !== null || ramping !== null) {
+    const move: Move = ramping !== null || percentage > 0 ? CLEAR_RAMP : { type: 'setCurrent', to: null };
+    yield { want: { ...rerouting(view, temporal, move), ...forDeletion(view, ramping ?? current) } };
+    return intentFor(view.state, temporalDeployment(view))?.failure ? 'unrouted' : 'routed';
+  }
+  if (view.live.size > 0) return 'unrouted';
+  for (const { buildID } of versions)
+    yield { want: { ...deletingVersion(view, temporal, buildID, true), ...forDeletion(view, buildID) } };
+  if (versions.length === 0) yield { want: deletionAt(view, temporal.endpoint) };
+  return 'unrouted';
+}
+
+function* cleanUp(view: View, endpoint: TemporalEndpoint): Stage<Omit<Cleanup, 'endpoint'>> {
+  if (annotationOf(view.worker, Annotations.skipTemporalCleanup) === 'true')
+    return { stage: 'done', givenUp: `the annotation ${Annotations.skipTemporalCleanup} is set` };
+  yield* read(view, { about: 'deployment', endpoint }, 'resync');
+  const { value: described, problem } = yield* readFresh(view, { about: 'deployment', endpoint });
+  if (problem) {
+    const over = yield* hasTriedFor(
+      view,
+      problem.reason === 'AuthSecretInvalid' ? NO_CREDENTIALS_LIMIT : LIMIT,
+    );
+    return over ? { stage: 'done', givenUp: problem.message } : { stage: 'unrouted' };
+  }
+  if (described === undefined) return { stage: 'routed' };
+  const claim = described ? claimToDelete(view, described) : undefined;
+  if (!described || claim === undefined) return { stage: 'done' };
+  if (yield* hasTriedFor(view, LIMIT))
+    return { stage: 'done', givenUp: 'Temporal has refused for 15 minutes' };
+  return { stage: yield* emptyTemporal(view, { endpoint, described, claim }) };
+}
+
+/**
+ * Says whether the templates that go with the worker have gone. Left to the garbage collector they would outlast it
+ * by a moment, in which applying them again is accepted and then undone.
+ */
+function* removeTemplates(view: View, worker: KubeObject): Stage<boolean> {
+  let gone = true;
+  for (const { object } of view.templates) {
+    const { ownerReferences = [], finalizers = [] } = object.metadata;
+    if (ownerReferences.length !== 1 || controllerOf(object)?.uid !== worker.metadata.uid) continue;
+    if (!isTerminating(object)) yield { want: { ...deleting(object), ...forDeletion(view, null) } };
+    gone &&= isTerminating(object)
+      ? !finalizers.includes(Finalizers.copies)
+      : Boolean(intentFor(view.state, refOf(object))?.failure);
+  }
+  return gone;
+}
+
+export function* observeDeletion({ state, deployments }: View, worker: KubeObject): Stage {
+  // The garbage collector drops its `orphan` finalizer as soon as it has cut the Deployments loose.
+  const orphan = Boolean(worker.metadata.finalizers?.includes('orphan')) || deployments.some(isOrphan);
+  if (!state.worker?.deletion) yield record('WorkerDeletionStarted', { orphan }, { actor: UNKNOWN_WRITER });
+}
+
+/** Takes a deleted worker apart: routing, pods, copies, versions, templates. Gives the clean-ups once it has ended, as it always does. */
+export function* finalize(
+  view: View,
+  worker: KubeObject,
+  asked: TemporalEndpoint | undefined,
+): Stage<Cleanup[] | undefined> {
+  const { state } = view;
+  if (state.worker?.deletion !== 'running') return state.worker?.deletion === 'orphaning' ? [] : undefined;
+
+  // One endpoint for each place, the worker's own if it has one there: a build's credentials may be older.
+  const endpoints = [...state.builds.flatMap(({ spec }) => spec?.endpoint ?? []), ...(asked ? [asked] : [])];
+  const cleanups: Cleanup[] = [];
+  for (const endpoint of new Map(endpoints.map((each) => [placeOf(each), each])).values())
+    cleanups.push({ endpoint, ...(yield* cleanUp(view, endpoint)) });
+
+  const deployments = [...view.live.keys()].flatMap((buildID) => deploymentsOf(view, buildID));
+  const copies = ownedCopies(view);
+  if (cleanups.every(({ stage }) => stage !== 'routed')) {
+    for (const live of deployments.filter((deployment) => !isTerminating(deployment)))
+      yield { want: { ...deleting(live), ...forDeletion(view, buildIdOfObject(live) ?? null) } };
+    for (const copy of copies)
+      if (!isConfigMap(copy.object) || !view.live.has(copy.buildID)) yield* removeCopy(view, copy, REASON);
+  }
+  yield* forgetMissing(view, new Set(copies.map(({ key }) => key)));
+
+  // What another's finalizer holds, or what cannot be deleted, is left to the garbage collector in the end.
+  const isOver = yield* hasTriedFor(view, LIMIT);
+  if (cleanups.some(({ stage }) => stage !== 'done')) return undefined;
+  if (isOver) return cleanups;
+  if (![...deployments, ...copies.map(({ object }) => object)].every(isTerminating)) return undefined;
+  return (yield* removeTemplates(view, worker)) || copies.length > 0 ? cleanups : undefined;
+}
+
+/** Lets the worker go, and says in the audit what was left behind in Temporal. */
+export function* release(view: View, cleanups: readonly Cleanup[]): Stage {
+  let { version } = view.state;
+  for (const { endpoint, givenUp } of cleanups) {
+    if (givenUp === undefined) continue;
+    const message = `The clean-up of ${placeOf(endpoint)} was given up: ${givenUp}`;
+    const intent = yield* intend(deletionAt(view, endpoint), version);
+    yield record('ActionFailed', { intent, failure: { code: 'Unavailable', message }, final: true });
+    version = intent + 1;
+  }
+  for (const build of view.state.builds) yield* forgetBuild(view, build);
+  yield record('WorkerReleased', {});
+}

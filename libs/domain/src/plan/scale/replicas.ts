@@ -1,0 +1,46 @@
+import type { VersionStatus } from '#contracts';
+import { isRouted } from '../../model/state.js';
+
+export type Autoscaler = 'none' | 'keeps-pods' | 'scales-to-zero';
+
+export interface Sizing {
+  /** The effective one. */
+  status: VersionStatus | null;
+  isTarget: boolean;
+  /** `spec.replicas` and `spec.drainingDeployment.replicas`. */
+  replicas: number | null;
+  drainingReplicas: number | null;
+  autoscaler: Autoscaler;
+}
+
+export interface Size {
+  replicas: number;
+  why: string;
+}
+
+function asked({ status, isTarget, replicas, drainingReplicas }: Sizing): number | null {
+  return isTarget || isRouted(status) ? replicas : drainingReplicas;
+}
+
+/** For a Deployment that is created or brought back. */
+export function initialReplicas(sizing: Sizing): number {
+  return asked(sizing) ?? sizing.replicas ?? 1;
+}
+
+/** The count that a live Deployment must have, if Slipway has a say in it. */
+export function requiredReplicas(sizing: Sizing, live: number): Size | undefined {
+  const { status, isTarget, autoscaler } = sizing;
+  const serving = isTarget || isRouted(status);
+  if (!serving && status !== 'Draining') return undefined;
+
+  const fixed = asked(sizing);
+  if (fixed !== null && autoscaler === 'none') {
+    const why = `the worker sets ${serving ? 'replicas' : 'drainingDeployment.replicas'} to ${fixed}`;
+    return { replicas: fixed, why };
+  }
+  if (live > 0 || (fixed ?? sizing.replicas) === 0) return undefined;
+  // KEDA wakes a build when work queues up for it, and none does for a target that has yet to be promoted.
+  const awaitsPromotion = isTarget && status !== null && status !== 'Current';
+  if (autoscaler === 'scales-to-zero' && !awaitsPromotion) return undefined;
+  return { replicas: fixed ?? 1, why: 'it is needed and has no pods' };
+}

@@ -1,0 +1,78 @@
+import { Annotations, type KubeObject, stringAt } from '#contracts';
+import { annotationOf } from '../../model/deployment.js';
+import { lastWriter } from '../../model/managed-fields.js';
+import { deploymentsOf, reached, record, type Stage, type View } from '../../model/stage.js';
+import { type Build, effectiveStatus, hasWork, isRouted } from '../../model/state.js';
+import type { WorkerBasics } from '../../model/worker.js';
+import { confirmIdle, type Verdicts } from '../../observe/idle.js';
+import { forgetBuild } from '../../observe/worker.js';
+import { isDeletable, isOnlyRecorded } from '../build/create.js';
+import { COMPANION_LEAD, scaleDownAt } from './schedule.js';
+
+/** The worker routes to it or asks for it, so it is no old build. */
+function isInUse({ state, worker }: View, build: Build): boolean {
+  const { buildID, status } = build;
+  const reportedCurrent = stringAt(worker, 'status', 'currentVersion', 'buildID');
+  if (effectiveStatus(build) === null && buildID === reportedCurrent) return true;
+  const routed = state.routing
+    ? [state.routing.current, state.routing.ramping].includes(buildID)
+    : isRouted(status);
+  return buildID === state.target || routed;
+}
+
+function* startSunset(view: View, verdicts: Verdicts, build: Build, delays: WorkerBasics): Stage {
+  const live = deploymentsOf(view, build.buildID);
+  const lead = view.settings.mode === 'companion' ? COMPANION_LEAD : 0;
+  const due = scaleDownAt(build, delays) - lead;
+  if (live.length > 0 && !(yield* reached(due, view.now))) return;
+  if (!(yield* confirmIdle(view, verdicts, build, due))) return;
+  // `deleteDelay` runs from when the pods go, which is now unless someone has stopped them already.
+  const since = live.length > 0 && isDeletable(view, build) ? due : view.now;
+  const reason =
+    live.length === 0
+      ? 'its Deployment was deleted and it has no work'
+      : build.status === 'Drained'
+        ? 'it has been Drained for its scaledownDelay'
+        : 'it was superseded before it took traffic';
+  yield record('SunsetStarted', { reason, since: new Date(since).toISOString() }, { buildID: build.buildID });
+}
+
+export function isAbandoning(deployment: KubeObject): boolean {
+  return annotationOf(deployment, Annotations.abandon) === 'true';
+}
+
+/** Records which builds are on their way out. Without `delays`, the target is not known and none starts. */
+export function* recordPhases(view: View, verdicts: Verdicts, delays: WorkerBasics | undefined): Stage {
+  const { state, settings } = view;
+  const standalone = settings.mode === 'standalone';
+  for (const build of state.builds) {
+    const { buildID, sunsetSince, abandoned } = build;
+    const isLive = view.live.has(buildID);
+    const annotated = deploymentsOf(view, buildID).find(isAbandoning);
+    const inUse = isInUse(view, build);
+    const needed = inUse || hasWork(effectiveStatus(build));
+    const neverRan =
+      isOnlyRecorded(view, build) && !needed && !state.intents.some((i) => i.buildID === buildID);
+
+    if (abandoned ? inUse : sunsetSince !== null && needed) {
+      const reason = buildID === state.target ? 'it is the target again' : 'it has work again';
+      yield record('SunsetCancelled', { reason }, { buildID, actor: build.cause.actor });
+    } else if (abandoned && isLive && !annotated) {
+      yield record(
+        'SunsetCancelled',
+        { reason: 'its Deployment is no longer marked as abandoned' },
+        { buildID },
+      );
+    } else if (
+      !isLive &&
+      (abandoned || !standalone || (neverRan && (yield* confirmIdle(view, verdicts, build))))
+    ) {
+      yield* forgetBuild(view, build);
+    } else if (standalone && annotated && !abandoned && !inUse) {
+      const actor = lastWriter(annotated, ['metadata', 'annotations', Annotations.abandon]);
+      yield record('BuildAbandoned', {}, { buildID, actor });
+    } else if (delays && sunsetSince === null && !needed && effectiveStatus(build) !== null) {
+      yield* startSunset(view, verdicts, build, delays);
+    }
+  }
+}

@@ -1,0 +1,148 @@
+import {
+  type DomainEvent,
+  isTerminating,
+  type JsonObject,
+  type KubeObject,
+  type TemporalEndpoint,
+} from '#contracts';
+import type { Answer, Need } from './model/readings.js';
+import { Runner } from './model/runner.js';
+import type { Snapshot } from './model/snapshot.js';
+import type { WorkerState } from './model/state.js';
+import { readWorker, readWorkerBasics } from './model/worker.js';
+import { adoptBuilds } from './observe/adopt.js';
+import { followBuilds, observeBuilds } from './observe/builds.js';
+import { observeGap } from './observe/gap.js';
+import type { Verdicts } from './observe/idle.js';
+import { observeRouting } from './observe/routing.js';
+import { endpointOf, observeTarget, observeTemplates, observeWorker } from './observe/worker.js';
+import { planBases } from './plan/build/bases.js';
+import { planRevisions } from './plan/build/revisions.js';
+import { chooseTarget } from './plan/build/target.js';
+import { finalize, observeDeletion, release } from './plan/finalize/finalize.js';
+import { type MetadataPatch, syncFinalizers } from './plan/finalize/finalizers.js';
+import { closeIntents } from './plan/intents/close.js';
+import { dispatchIntents } from './plan/intents/intents.js';
+import { type CopyReport, planCopies } from './plan/placement/copies.js';
+import { recordWarnings } from './plan/placement/warnings.js';
+import { planRollout, recordProgress } from './plan/rollout/rollout.js';
+import { planDeployments } from './plan/scale/deployments.js';
+import { recordPhases } from './plan/sunset/phases.js';
+import { advanceSunsets, finishSunsets, removeAbandoned } from './plan/sunset/sunset.js';
+import { type Notice, noticesOf } from './status/notices.js';
+import type { Standing } from './status/readiness.js';
+import { reportWorker, statusesOf, type StatusReport } from './status/statuses.js';
+
+export interface Decision {
+  /** Empty when nothing has changed. */
+  events: DomainEvent[];
+  bodies: Map<string, JsonObject>;
+  /** The state with the events folded in. */
+  state: WorkerState;
+  /** The open intents that may be carried out now. */
+  dispatch: number[];
+  patches: MetadataPatch[];
+  statuses: StatusReport[];
+  notices: Notice[];
+  /** The readings that it used or lacked. */
+  needs: Need[];
+  /** When time alone will change the decision. */
+  wakeAt: number;
+}
+
+interface Planned {
+  verdicts: Verdicts;
+  copies: readonly CopyReport[];
+  standing?: Standing;
+}
+
+const NO_VERDICTS: Verdicts = new Map();
+
+/** Whatever is wrong with the worker's spec, what runs is still served. */
+function standalone(run: Runner, owner: KubeObject, asked: Answer<TemporalEndpoint>): Planned {
+  const worker = readWorker(owner).value;
+  const endpoint = asked.value;
+
+  run.stage(adoptBuilds, endpoint, worker);
+  const routing = run.stage(observeRouting, endpoint);
+  const target = run.stage(chooseTarget, owner, asked);
+  const verdicts = run.stage(observeBuilds);
+  run.stage(followBuilds);
+
+  // Which builds are old is only known beside a target.
+  const delays = target.buildID === undefined ? undefined : worker;
+  run.stage(recordPhases, verdicts, delays);
+  if (delays) run.stage(finishSunsets, verdicts);
+
+  const revisions = run.stage(planRevisions, target, endpoint);
+  const copies = run.stage(planCopies, { verdicts, revisions, target });
+  run.stage(planDeployments, owner, revisions, copies, verdicts);
+  if (delays) run.stage(advanceSunsets, delays, copies);
+  run.stage(removeAbandoned);
+
+  const described = routing.value ?? undefined;
+  const rolling = worker && endpoint && described && { rollout: worker.rollout, endpoint, described };
+  if (rolling) run.stage(recordProgress, rolling);
+  const held = rolling && run.stage(planRollout, rolling, target, verdicts);
+  const standing = { target, described, verdicts, problem: target.problem ?? routing.problem, held };
+  return { verdicts, copies: copies.reports, standing };
+}
+
+/** Beside the official controller: follow what it does, and serve the templates. */
+function companion(run: Runner, owner: KubeObject, endpoint: TemporalEndpoint | undefined): Planned {
+  const target = run.stage(observeTarget);
+  run.stage(adoptBuilds, endpoint);
+  run.stage(observeRouting, endpoint);
+  const verdicts = run.stage(observeBuilds);
+  run.stage(followBuilds);
+  run.stage(recordPhases, verdicts, target ? readWorkerBasics(owner).value : undefined);
+  return { verdicts, copies: run.stage(planCopies, { verdicts }).reports };
+}
+
+function deleted(run: Runner, owner: KubeObject, endpoint: TemporalEndpoint | undefined): Planned {
+  if (run.view.state.worker?.deletion !== 'released') run.stage(adoptBuilds, endpoint);
+  run.stage(observeDeletion, owner);
+  const cleanups = run.stage(finalize, owner, endpoint);
+  if (cleanups) run.stage(release, cleanups);
+  return { verdicts: NO_VERDICTS, copies: [] };
+}
+
+function plan(run: Runner, snapshot: Snapshot): Planned {
+  const { worker, name, settings } = snapshot;
+  const asked = endpointOf(snapshot);
+  if (name === '') run.stage(planBases);
+  if (!worker)
+    return { verdicts: NO_VERDICTS, copies: run.stage(planCopies, { verdicts: NO_VERDICTS }).reports };
+  if (settings.mode === 'companion') return companion(run, worker, asked.value);
+  return isTerminating(worker) ? deleted(run, worker, asked.value) : standalone(run, worker, asked);
+}
+
+/** Everything that follows from a worker's history, what is seen of it and the time. */
+export function reconcile(state: WorkerState, snapshot: Snapshot, now: number): Decision {
+  const run = new Runner(state, snapshot, now);
+  run.stage(observeWorker);
+  run.stage(observeGap);
+  run.stage(observeTemplates);
+  const { verdicts, copies, standing } = plan(run, snapshot);
+  run.stage(recordWarnings, copies);
+
+  const isHeld = (): boolean => run.awaitsReading || standing?.target.settling === true;
+  run.stage(closeIntents, run.wants, isHeld());
+  const dispatch = run.stage(dispatchIntents, run.wants, verdicts);
+
+  // A status that spoke of a held decision, or of a write that is moments away, would be out of date as it was written.
+  const isDue = (): boolean => !isHeld() && dispatch.every((id) => id <= state.version);
+  const workerReport = isDue() ? run.stage(reportWorker, standing) : [];
+  const { view, events, needs, wakeAt } = run;
+  return {
+    events,
+    bodies: run.newBodies(),
+    state: view.state,
+    dispatch,
+    patches: syncFinalizers(view),
+    statuses: isDue() ? statusesOf(view, copies, workerReport) : [],
+    notices: noticesOf(snapshot, events),
+    needs,
+    wakeAt,
+  };
+}

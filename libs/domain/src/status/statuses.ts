@@ -1,0 +1,46 @@
+import type { JsonObject, KubeObject } from '#contracts';
+import type { Stage, View } from '../model/stage.js';
+import { highWaterMark, markedObjects } from '../observe/gap.js';
+import type { CopyReport } from '../plan/placement/copies.js';
+import { readinessOf, recordReadiness, type Standing } from './readiness.js';
+import { templateStatus } from './template-status.js';
+import { statusWithProblem, workerStatus } from './worker-status.js';
+
+export interface StatusReport {
+  object: KubeObject;
+  status: JsonObject;
+  /** The high-water mark, for a status that keeps it. */
+  recordedEvents?: number;
+}
+
+const DELETING = { reason: 'Deleting', message: 'The worker is being deleted.' } as const;
+
+/** The worker's status, where it is Slipway's to write. Without a `standing`, the worker is not being served. */
+export function* reportWorker(view: View, standing: Standing | undefined): Stage<StatusReport[]> {
+  const { worker: object, state, now } = view;
+  if (object && standing) {
+    const readiness = readinessOf(view, object, standing);
+    yield* recordReadiness(view, readiness);
+    return [{ object, status: yield* workerStatus(view, object, standing, readiness) }];
+  }
+  if (!object || state.worker?.deletion !== 'running') return [];
+  yield* recordReadiness(view, DELETING);
+  const failure = state.intents.find((intent) => intent.failure)?.failure;
+  const message = `${DELETING.message}${failure ? ` Waiting for: ${failure.message}` : ''}`;
+  return [{ object, status: statusWithProblem(object, { ...DELETING, message }, now) }];
+}
+
+/** The templates' statuses and then the worker's, with the length of the history where they keep it. */
+export function statusesOf(
+  view: View,
+  copies: readonly CopyReport[],
+  worker: StatusReport[],
+): StatusReport[] {
+  const templates = view.templates
+    .filter(({ facts }) => !facts.deleting && !view.state.worker?.deletion)
+    .map((template) => ({ object: template.object, status: templateStatus(view, template, copies) }));
+  const marked = markedObjects(view);
+  return [...templates, ...worker].map((report) =>
+    marked.includes(report.object) ? { ...report, recordedEvents: highWaterMark(view.state) } : report,
+  );
+}
