@@ -12,6 +12,38 @@ const MAY_IMPORT = {
   migrations: [],
 };
 
+// Within these parts, a folder imports only from those before it. The entry point, `index.ts`, comes last.
+const ORDER = {
+  'libs/domain/src': [
+    'data/',
+    'model/',
+    'render/',
+    'templates/',
+    'observe/',
+    'plan/intents/',
+    'plan/build/',
+    'plan/rollout/',
+    'plan/scale/',
+    'plan/placement/',
+    'plan/sunset/',
+    'plan/finalize/',
+    'status/',
+    'reconcile.ts',
+    'answers/',
+  ],
+  'libs/store/src': ['database/', 'projections/', 'log/', 'queries/', 'rebuild/'],
+  'apps/controller/src': [
+    'runtime/',
+    'credentials/',
+    'workqueue/',
+    'kube-cache/',
+    'temporal-cache/',
+    'execute/',
+    'reconcile/',
+    'leader/',
+  ],
+};
+
 const PROJECT = '^(apps|libs|migrations|tools|test|bench|dist)/';
 
 module.exports = {
@@ -22,11 +54,31 @@ module.exports = {
       from: { path: `^${part}/` },
       to: { path: PROJECT, pathNot: `^(${[part, ...others].join('|')})/` },
     })),
+    ...Object.entries(ORDER).flatMap(([part, folders]) => [
+      ...folders.map((folder, index) => ({
+        name: `order-of-${part}/${folder}`,
+        severity: 'error',
+        from: { path: `^${part}/${folder}` },
+        to: { path: `^${part}/`, pathNot: `^${part}/(${folders.slice(0, index + 1).join('|')})` },
+      })),
+      {
+        name: `no-place-in-the-order-of-${part}`,
+        severity: 'error',
+        from: {},
+        to: { path: `^${part}/`, pathNot: `^${part}/(${[...folders, 'index.ts'].join('|')})` },
+      },
+    ]),
+    { name: 'no-folder-cycle', severity: 'error', scope: 'folder', from: {}, to: { circular: true } },
     {
       name: 'cli-starts-services-lazily',
       severity: 'error',
       from: { path: '^apps/cli/' },
-      to: { path: PROJECT, pathNot: '^(apps/cli|libs/contracts|libs/domain)/', dynamic: false },
+      to: {
+        path: PROJECT,
+        pathNot: '^(apps/cli|libs/contracts|libs/domain)/',
+        dynamic: false,
+        dependencyTypesNot: ['type-only'],
+      },
     },
     {
       name: 'domain-is-pure',
@@ -41,10 +93,16 @@ module.exports = {
       to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'] },
     },
     { name: 'no-unresolved', severity: 'error', from: {}, to: { couldNotResolve: true } },
-    { name: 'no-cycle', severity: 'error', from: {}, to: { circular: true } },
+    {
+      name: 'no-cycle',
+      severity: 'error',
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+    },
   ],
   options: {
     exclude: ['\\.test\\.tsx?$', '/testing/'],
+    tsPreCompilationDeps: true,
     doNotFollow: 'node_modules',
     tsConfig: { fileName: 'tsconfig.json' },
     enhancedResolveOptions: {
