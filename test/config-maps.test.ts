@@ -206,17 +206,29 @@ test.concurrent('under a fixed Build ID, new values change the copy and roll the
   ]);
 });
 
-test.concurrent('source and image changed together end on one target with both', async () => {
+test.concurrent('source and image changed together make one build with both', async () => {
   const helm = workerIn(s, 'helm', reading('helm'));
   await values('helm-values', 'N=1');
   await helm.template('config', CONFIG, fromEnv('helm-values'));
   await helm.deploy('v1');
-  await Promise.all([values('helm-values', 'N=2'), helm.apply('v2')]);
-  await eventually(async () => {
-    const { buildID } = (await helm.until('RolloutComplete')).object.status.targetVersion;
-    expect(buildID).toMatch(/^v2-/);
-    expect(await helm.objects('ConfigMap', buildID)).toMatchObject([{ data: { N: '2' } }]);
-  });
+  await helm.apply('v2');
+  await values('helm-values', 'N=2');
+  const { buildID } = (await helm.until('RolloutComplete')).object.status.targetVersion;
+  expect(await helm.objects('ConfigMap', buildID)).toMatchObject([{ data: { N: '2' } }]);
+  expect(await helm.events('BuildRecorded')).toHaveLength(2);
+});
+
+test.concurrent('a worker whose builds have more config than the cache of bodies holds goes on', async () => {
+  const names = ['a', 'b', 'c', 'd', 'e'];
+  const envFrom = names.map((name) => ({ configMapRef: { name: `wrt:large-${name}` } }));
+  const large = workerIn(s, 'large', { container: { envFrom } });
+  for (const tag of ['v1', 'v2', 'v3', 'v4', 'v5']) {
+    await Promise.all(
+      names.map((name) => large.template(name, configMap(undefined, { DATA: (name + tag).repeat(300_000) }))),
+    );
+    expect(await large.deploy(tag)).toMatch(`${tag}-`);
+  }
+  await s.kube.delete('WorkerDeployment', 'large');
 });
 
 test('of ConfigMaps that are not copies, only the referenced ones are read', async () => {

@@ -43,6 +43,23 @@ test.concurrent.each(['background', 'foreground'])(
 );
 
 test.concurrent(
+  'a worker and its template, applied again as soon as the worker has gone, both stay',
+  async () => {
+    const worker = workerIn(s, 'again');
+    const [old] = await Promise.all([worker.template('pdb', budget()), worker.deploy('v1')]);
+    await s.kubectl(['delete', 'wd', 'again']);
+    const [template, build] = await Promise.all([worker.template('pdb', budget()), worker.deploy('v1')]);
+    expect(template.metadata.uid).not.toBe(old.metadata.uid);
+    await worker.one('PodDisruptionBudget', build, {
+      metadata: { ownerReferences: [{ uid: template.metadata.uid }] },
+    });
+    expect(await worker.audit({ kind: 'WorkerResourceTemplate' })).toMatchObject([
+      { action: 'delete', outcome: 'succeeded' },
+    ]);
+  },
+);
+
+test.concurrent(
   'an orphaning delete touches nothing, and a new worker of that name takes the build back',
   async () => {
     const worker = workerIn(s, 'orphaned', {

@@ -71,6 +71,40 @@ test.concurrent('reverting to the current build in mid-ramp clears the ramp', as
   expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
 });
 
+test.concurrent(
+  'a ramping build loses its ramp to a target that never starts, and each write names the apply',
+  async () => {
+    const rollout = { strategy: 'Progressive', steps: [{ rampPercentage: 50, pauseDuration: '1h' }] };
+    const worker = workerIn(s, 'moved-on', { spec: { rollout } });
+    const v1 = await worker.deploy('v1');
+    await worker.deploy('v2', {}, 'Ramping');
+    await worker.deploy('v3', { deployment: { replicas: 0 } }, 'WaitingForPollers');
+    expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
+
+    const targets = await worker.events('TargetChanged');
+    const routes = await worker.audit({ action: 'route', outcome: 'succeeded' });
+    expect(routes).toMatchObject(targets.map(({ version, actor }) => ({ cause: version, actor })));
+    expect(targets[0].actor).toEqual({ source: 'kubernetes', name: expect.any(String) });
+  },
+);
+
+test.concurrent(
+  'two workers that want one Deployment name at the same moment both get a Deployment',
+  async () => {
+    const twins = [
+      workerIn(s, 'a-b', { options: { unsafeCustomBuildID: 'c' } }),
+      workerIn(s, 'a', { options: { unsafeCustomBuildID: 'b-c' } }),
+    ];
+    const deployments = await Promise.all(
+      twins.map(async (worker) => worker.deployment(await worker.deploy('v1'))),
+    );
+    expect(deployments.map(({ metadata }) => metadata.name as string).toSorted()).toEqual([
+      'a-b-c',
+      expect.stringMatching(/^a-b-c-\w{8}$/),
+    ]);
+  },
+);
+
 test.concurrent('a first build ramps when unversioned workers serve all its task queues', async () => {
   const worker = workerIn(s, 'migrating', progressive(10));
   s.startPoller(worker.key);

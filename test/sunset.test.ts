@@ -193,6 +193,23 @@ test.concurrent(
   },
 );
 
+test.concurrent('an old build that is raised by hand keeps its pods', async () => {
+  const worker = await workerApart('queried', {
+    spec: { sunset: { scaledownDelay: '0s', deleteDelay: '1h' } },
+  });
+  const v1 = await worker.deploy('v1');
+  await worker.deploy('v2');
+  await scale(await worker.one('Deployment', v1, { spec: { replicas: 0 } }), 1);
+  await eventually(async () =>
+    expect((await worker.events('ReplicasObserved')).at(-1)).toMatchObject({
+      data: { replicas: 1, raised: true },
+    }),
+  );
+  await worker.deploy('v3');
+  await worker.one('Deployment', v1, { spec: { replicas: 1 } });
+  expect(await worker.audit({ action: 'scale', build_id: v1 })).toHaveLength(1);
+});
+
 test.concurrent('a gate that hangs does not keep its superseded build', async () => {
   const worker = await workerApart('hanging');
   await worker.deploy('v1');
