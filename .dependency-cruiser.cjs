@@ -3,6 +3,7 @@ const MAY_IMPORT = {
   'libs/contracts': [],
   'libs/platform': [],
   'libs/domain': ['libs/contracts'],
+  'libs/templates': ['libs/contracts', 'libs/domain'],
   'libs/store': ['libs/contracts', 'libs/domain', 'libs/platform', 'migrations'],
   'libs/kube': ['libs/contracts', 'libs/platform'],
   'libs/temporal': ['libs/contracts', 'libs/platform'],
@@ -18,7 +19,6 @@ const ORDER = {
     'data/',
     'model/',
     'render/',
-    'templates/',
     'observe/',
     'plan/intents/',
     'plan/build/',
@@ -75,7 +75,7 @@ module.exports = {
       from: { path: '^apps/cli/' },
       to: {
         path: PROJECT,
-        pathNot: '^(apps/cli|libs/contracts|libs/domain)/',
+        pathNot: '^(apps/cli|libs/contracts|libs/domain|libs/templates)/',
         dynamic: false,
         dependencyTypesNot: ['type-only'],
       },
@@ -84,7 +84,7 @@ module.exports = {
       name: 'domain-is-pure',
       severity: 'error',
       from: { path: '^libs/domain/' },
-      to: { pathNot: [PROJECT, '^(node:)?crypto$', '^node_modules/yaml/'] },
+      to: { pathNot: [PROJECT, '^(node:)?crypto$'] },
     },
     {
       name: 'no-dev-dependency',

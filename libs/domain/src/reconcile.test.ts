@@ -4,7 +4,7 @@ import { walk } from './data/tree.js';
 import { GROUP_LABEL } from './model/build-spec.js';
 import { questionKey } from './model/readings.js';
 import { reconcile } from './reconcile.js';
-import { afterRollout, BUDGET, Given, START } from './testing/given.js';
+import { afterRollout, BUDGET, Given, HPA, START } from './testing/given.js';
 
 const STRICT = ['Current'];
 
@@ -32,15 +32,21 @@ test('it changes nothing that it is given, and a copy of that gives the same dec
 describe('a missing reading', () => {
   test('holds the decisions that need it, and no other', () => {
     const { given, a, b } = afterRollout({ rollout: { strategy: 'AllAtOnce' } });
-    given.temporal({ [a]: 'Current', [b]: 'Inactive' });
     given.template('budget', BUDGET, STRICT);
+    given.settle();
+    given.temporal({ [a]: 'Current', [b]: 'Inactive' });
+    given.template('budget', { ...BUDGET, metadata: { labels: { edited: 'yes' } } }, STRICT);
+    given.template('hpa', HPA, STRICT);
     given.lag.deployment = Infinity;
     expect(given.settle()).toEqual([`apply PodDisruptionBudget ${a}`]);
     expect(given.last.needs).toContainEqual(expect.objectContaining({ missing: true }));
     expect(given.last.statuses).toEqual([]);
 
     given.lag = {};
-    expect(given.settle()).toEqual([`setCurrent WorkerDeployment ${b}`]);
+    expect(given.settle()).toEqual([
+      `apply HorizontalPodAutoscaler ${a}`,
+      `setCurrent WorkerDeployment ${b}`,
+    ]);
   });
 
   test('does not end the intents that rest on it', () => {

@@ -121,17 +121,16 @@ function plan(run: Runner, snapshot: Snapshot): Planned {
 export function reconcile(state: WorkerState, snapshot: Snapshot, now: number): Decision {
   const run = new Runner(state, snapshot, now);
   run.stage(observeWorker);
-  run.stage(observeGap);
+  run.stage(observeGap, state.version);
   run.stage(observeTemplates);
   const { verdicts, copies, standing } = plan(run, snapshot);
   run.stage(recordWarnings, copies);
 
-  const isHeld = (): boolean => run.awaitsReading || standing?.target.settling === true;
-  run.stage(closeIntents, run.wants, isHeld());
+  run.stage(closeIntents, run.wants, run.awaitsReading || standing?.target.settling === true);
   const dispatch = run.stage(dispatchIntents, run.wants, verdicts);
 
   // A status that spoke of a held decision, or of a write that is moments away, would be out of date as it was written.
-  const isDue = (): boolean => !isHeld() && dispatch.every((id) => id <= state.version);
+  const isDue = (): boolean => !run.awaitsReading && dispatch.every((id) => id <= state.version);
   const workerReport = isDue() ? run.stage(reportWorker, standing) : [];
   const { view, events, needs, wakeAt } = run;
   return {

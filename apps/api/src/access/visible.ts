@@ -1,8 +1,8 @@
 import { kindKey, TEMPORAL_API_VERSION, type TypeMeta } from '#contracts';
-import { quotedKinds, withholdQuotes, withholdReasons } from '#domain';
 import type { PlacedState, WorkerQueries } from '#store';
 import { requireNamespace } from './access.guard.js';
 import type { Caller } from './caller.js';
+import { quotedKinds, withholdQuotes, withholdReasons } from './withhold.js';
 
 /** The namespaces that a list may draw on: the one asked for, or those the caller sees. `undefined` is all. */
 export async function visibleNamespaces(

@@ -1,9 +1,9 @@
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import { type AuditEntry, type AuditParameters, DEFAULT_LIMIT, type Page } from '#contracts';
-import { WITHHELD } from '#domain';
 import { AuditQueries, WorkerQueries } from '#store';
 import type { Caller } from '../access/caller.js';
 import { mayReadContent, visibleNamespaces } from '../access/visible.js';
+import { WITHHELD } from '../access/withhold.js';
 
 export class ListAudit extends Query<Page<AuditEntry>> {
   constructor(

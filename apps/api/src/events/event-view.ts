@@ -6,10 +6,10 @@ import {
   type TypeMeta,
   UnreadableEvent,
 } from '#contracts';
-import { quotedByReadiness, WITHHELD, withholdProblem } from '#domain';
 import type { LoggedEvent } from '#store';
 import type { Caller } from '../access/caller.js';
 import { mayReadContent } from '../access/visible.js';
+import { quotedByReadiness, WITHHELD, withholdProblem } from '../access/withhold.js';
 
 interface Guarded {
   /** The kind that the event could quote. Where it is not known, nobody is shown the quote. */

@@ -1,7 +1,8 @@
 import { ForbiddenException, Inject, Injectable, ServiceUnavailableException } from '@nestjs/common';
 import { type JsonObject, Kinds, type ProposedTemplate, TemplateSpec, type TypeMeta } from '#contracts';
-import { digestOf, type KindSupport, type TemplateEnvironment, typeOf, validateTemplate } from '#domain';
+import { digestOf, typeOf } from '#domain';
 import { messageOf } from '#platform';
+import { type KindSupport, type TemplateEnvironment, validateTemplate } from '#templates';
 import type { Caller } from '../access/caller.js';
 import { Cluster } from '../cluster.js';
 import { type ApiOptions, OPTIONS } from '../options.js';

@@ -1,7 +1,7 @@
 import { Inject } from '@nestjs/common';
 import { type IQueryHandler, Query, QueryHandler } from '@nestjs/cqrs';
 import type { Plan, PlanRequest, WorkerPath } from '#contracts';
-import { bodiesForDryRun, dryRun, examineProposed, requestErrors } from '#domain';
+import { bodiesForDryRun, dryRun } from '#domain';
 import { Bodies, WorkerQueries } from '#store';
 import type { Caller } from '../access/caller.js';
 import { readableAmong } from '../access/visible.js';
@@ -9,6 +9,7 @@ import { InvalidRequest } from '../http/problems.js';
 import { type ApiOptions, OPTIONS } from '../options.js';
 import { knownState } from './known-worker.js';
 import { PlanEnvironment } from './plan-environment.js';
+import { examineProposed, requestErrors } from './plan-request.js';
 
 export class PlanWorker extends Query<Plan> {
   constructor(

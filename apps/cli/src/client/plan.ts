@@ -1,5 +1,5 @@
 import { formatPath, objectsAt, type Plan, type PlanItem, stringAt, TemplateKind } from '#contracts';
-import { workerNameOf } from '#domain';
+import { workerNameOf } from '#templates';
 import { UsageError } from '../flags.js';
 import { type Manifest, readManifests } from '../manifests/read.js';
 import {

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { Composer, type Document, isNode, LineCounter, type ScalarTag, type Tags } from 'yaml';
 import { isObject, type JsonObject, type Path } from '#contracts';
-import { boundedTokens } from '#domain';
+import { boundedTokens } from '#templates';
 
 export interface Manifest {
   object: JsonObject;

@@ -4,10 +4,10 @@ import {
   type JsonObject,
   Kinds,
   type KubeObject,
-  type TemporalEndpoint,
   objectAt,
   stringAt,
   TemplateKind,
+  type TemporalEndpoint,
   type TypeMeta,
   type VersionStatus,
 } from '#contracts';
@@ -16,15 +16,13 @@ import {
   configReferences,
   DEFAULT_BASES,
   type ExaminedTemplate,
-  examineTemplates,
-  type KindSupport,
   missingConfig,
   preview,
   readWorker,
   rewrite,
   type Worker,
-  workerNameOf,
 } from '#domain';
+import { examineTemplates, type KindSupport, workerNameOf } from '#templates';
 import { describeError, isOwnKind, schemaErrors } from './check.js';
 import type { Manifest } from './read.js';
 

@@ -8,9 +8,10 @@ import {
   type TypeMeta,
   without,
 } from '#contracts';
-import { fieldsDigest, isAllowedKind, type KindSupport } from '#domain';
+import { fieldsDigest } from '#domain';
 import { type Discovery, hasStatus, type ObjectCache } from '#kube';
 import { messageOf, sleep } from '#platform';
+import { isAllowedKind, type KindSupport } from '#templates';
 import { keyOfLabelled, LABELLED } from './keys.js';
 import { trim } from './trim.js';
 import type { Watches } from './watches.js';

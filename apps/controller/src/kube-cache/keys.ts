@@ -1,5 +1,5 @@
 import { type KubeObject, Labels, workerKey } from '#contracts';
-import { workerNameOf } from '#domain';
+import { workerNameOf } from '#templates';
 
 // Which worker an object belongs to.
 

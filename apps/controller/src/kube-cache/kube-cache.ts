@@ -9,9 +9,10 @@ import {
   type TypeMeta,
   workerKey,
 } from '#contracts';
-import { BASE_KINDS, type BaseKind, isAllowedKind, same, type Settings, type Snapshot } from '#domain';
+import { BASE_KINDS, type BaseKind, same, type Settings, type Snapshot } from '#domain';
 import { Discovery, hasStatus, type ObjectCache } from '#kube';
 import { messageOf, sleep } from '#platform';
+import { isAllowedKind } from '#templates';
 import { type ControllerOptions, OPTIONS, SETTINGS } from '../runtime/options.js';
 import { connectionOf } from './connection-use.js';
 import { CopyWatches } from './copy-watches.js';

@@ -1,16 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { kindKey, Kinds, parseKey, type TypeMeta, valueAt } from '#contracts';
-import {
-  bodiesOf,
-  type ConfigMapLookup,
-  examineTemplates,
-  isOrphan,
-  type KindSupport,
-  readWorkerBasics,
-  type Settings,
-  type Snapshot,
-} from '#domain';
+import { bodiesOf, isOrphan, readWorkerBasics, type Settings, type Snapshot } from '#domain';
 import { Bodies, type Stream } from '#store';
+import { type ConfigMapLookup, examineTemplates, type KindSupport } from '#templates';
 import { objectsOf } from '../kube-cache/catch-up.js';
 import { KubeCache } from '../kube-cache/kube-cache.js';
 import { SETTINGS } from '../runtime/options.js';

@@ -30,13 +30,17 @@ function copiesAfter(copies: Copy[], intent: OpenIntent, written: Written | null
   });
 }
 
-function buildAfter(build: Build, { operation, resource, template, buildID }: OpenIntent): Build {
+function buildAfter(build: Build, { operation, resource, template, buildID, id }: OpenIntent): Build {
   if (build.buildID !== buildID || template !== null || resource.kind !== Kinds.Deployment.kind) return build;
   const { name } = resource;
   if (operation.type === 'scale')
-    return { ...build, ...resized(build, { deployment: name, replicas: operation.to, raised: null }) };
+    return {
+      ...build,
+      writtenIn: id,
+      ...resized(build, { deployment: name, replicas: operation.to, raised: null }),
+    };
   const others = build.deployed.filter((other) => other !== name);
-  return { ...build, deployed: operation.type === 'delete' ? others : [...others, name] };
+  return { ...build, writtenIn: id, deployed: operation.type === 'delete' ? others : [...others, name] };
 }
 
 export function evolveAction(state: WorkerState, event: ActionEvent): WorkerState {

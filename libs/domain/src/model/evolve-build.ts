@@ -12,7 +12,12 @@ function changes(build: Build, event: DomainEvent, cause: Cause): Partial<Build>
       const spec = fromRecorded(event.data.recipe);
       const recorded = { spec, nextSpec: null, cause: build.nextSpec ? build.cause : cause };
       // What is adopted is live, and newer than any config that the log remembers.
-      const found = { cause, configs: [], deployed: spec.deployments.map(({ name }) => name) };
+      const found = {
+        cause,
+        configs: [],
+        writtenIn: event.version,
+        deployed: spec.deployments.map(({ name }) => name),
+      };
       return event.data.origin === 'adopted' ? { ...recorded, ...found } : recorded;
     }
     case 'BuildChangePlanned':
@@ -79,6 +84,7 @@ function newBuild(buildID: string, cause: Cause, since: number): Build {
     spec: null,
     nextSpec: null,
     deployed: [],
+    writtenIn: 0,
     sizes: [],
     configs: [],
     serviceBase: null,

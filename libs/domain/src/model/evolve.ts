@@ -16,8 +16,13 @@ function forgetConfig(build: Build, template: string): Build {
 function apply(state: WorkerState, event: DomainEvent): WorkerState {
   const cause = causeOf(event);
   switch (event.type) {
-    case 'WorkerObserved':
-      return { ...state, worker: { ...event.data, cause, deletion: state.worker?.deletion ?? null } };
+    case 'WorkerObserved': {
+      const worker = { ...event.data, cause, deletion: state.worker?.deletion ?? null };
+      const isResized = (['replicas', 'drainingReplicas'] as const).some(
+        (key) => worker[key] !== state.worker?.[key],
+      );
+      return { ...state, worker, resized: isResized ? cause : state.resized };
+    }
     case 'WorkerDeletionStarted': {
       const deletion = event.data.orphan ? 'orphaning' : 'running';
       return { ...state, worker: state.worker && { ...state.worker, cause, deletion } };

@@ -21,7 +21,7 @@ export class Runner {
   constructor(state: WorkerState, snapshot: Snapshot, now: number) {
     this.bodies = new Map(snapshot.bodies);
     const live = liveBuilds(snapshot, state);
-    this.view = { ...snapshot, bodies: this.bodies, state, recorded: state.version, live, now };
+    this.view = { ...snapshot, bodies: this.bodies, state, live, now };
   }
 
   /** A reading is on its way. Counts do not count: they are rationed, and may be long in coming. */

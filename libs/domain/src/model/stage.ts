@@ -12,7 +12,6 @@ import type {
 } from '#contracts';
 import { bodyDigest } from '../data/digest.js';
 import { DEFAULT_GROUP } from './build-spec.js';
-import type { Cause } from './cause.js';
 import type { LiveBuilds } from './deployment.js';
 import type { BuildIdentity } from './names.js';
 import type { Need } from './readings.js';
@@ -22,8 +21,6 @@ import { findBuild, type WorkerState } from './state.js';
 /** What a stage is given: the snapshot, and the state with the events of the stages before it folded in. */
 export interface View extends Readonly<Snapshot> {
   readonly state: WorkerState;
-  /** The length of the history before this pass. */
-  readonly recorded: number;
   readonly live: LiveBuilds;
   readonly now: number;
 }
@@ -105,9 +102,4 @@ export function eachDeployment(view: View, buildID: string, test: (live: KubeObj
   return (
     wanted?.every(({ group }) => [deploymentOf(view, buildID, group)].some((d) => d && test(d))) ?? false
   );
-}
-
-/** It was recorded in this very pass, so whatever has just become necessary is its doing. */
-export function isNews({ recorded }: View, cause: Cause | undefined): boolean {
-  return cause !== undefined && cause.version > recorded;
 }

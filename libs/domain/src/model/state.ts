@@ -36,6 +36,8 @@ export interface Build {
   nextSpec: BuildSpec | null;
   /** The names of the Deployments that Slipway has made or found, and not deleted. */
   deployed: string[];
+  /** The version at which it last wrote or found one of them. */
+  writtenIn: number;
   /** The replicas of its Deployments as last set or seen, and the raise by hand that gave them, if one did. */
   sizes: { deployment: string; replicas: number; raised: Cause | null }[];
   /** The content of each of its ConfigMaps, by template. */
@@ -92,6 +94,8 @@ export interface WorkerState {
   gapUpTo: number;
   /** Absent before the worker is created and after it is gone. */
   worker: (WorkerFacts & { cause: Cause; deletion: 'running' | 'orphaning' | 'released' | null }) | null;
+  /** The last change to the worker's counts of replicas. */
+  resized: Cause | null;
   target: string | null;
   rollout: RolloutState | null;
   routing: RoutingFacts | null;
@@ -108,6 +112,7 @@ export const INITIAL_STATE: WorkerState = {
   latestAt: 0,
   gapUpTo: 0,
   worker: null,
+  resized: null,
   target: null,
   rollout: null,
   routing: null,

@@ -106,10 +106,12 @@ function* observeAbsence({ state, worker, live }: View, { buildID, status, stale
   return buildID === state.target ? 'confirmed' : 'idle';
 }
 
-function* describeAt(view: View, endpoint: TemporalEndpoint): Stage<Source | null | undefined> {
+/** Gives the verdict on all of its builds if there is no description. */
+function* describeAt(view: View, endpoint: TemporalEndpoint): Stage<Source | null | Verdict> {
   const question = { about: 'deployment', endpoint } as const;
-  const { value } = yield* read(view, question, 'idle');
-  if (!value) return value;
+  const { value, problem } = yield* read(view, question, 'idle');
+  if (value === undefined) return problem ? 'doubted' : 'awaited';
+  if (value === null) return null;
   const described = yield* withOwnRouting(view, endpoint, value);
   const consistent = isConsistent(described);
   if (!consistent)
@@ -119,19 +121,16 @@ function* describeAt(view: View, endpoint: TemporalEndpoint): Stage<Source | nul
 
 /** Records the status of each build, as Temporal has it where that build's own pods poll. */
 export function* observeBuilds(view: View): Stage<Verdicts> {
-  const sources = new Map<string, Source | null | undefined>();
+  const sources = new Map<string, Source | null | Verdict>();
   const verdicts = new Map<string, Verdict>();
   for (const build of view.state.builds) {
     if (!build.spec) continue;
     const key = canonicalJson(build.spec.endpoint);
-    if (!sources.has(key)) sources.set(key, yield* describeAt(view, build.spec.endpoint));
-    const source = sources.get(key);
-    if (source === undefined) verdicts.set(build.buildID, 'doubted');
-    else
-      verdicts.set(
-        build.buildID,
-        yield* source ? observeBuild(view, source, build) : observeAbsence(view, build),
-      );
+    const source = sources.get(key) ?? (yield* describeAt(view, build.spec.endpoint));
+    sources.set(key, source);
+    if (typeof source === 'string') verdicts.set(build.buildID, source);
+    else if (source) verdicts.set(build.buildID, yield* observeBuild(view, source, build));
+    else verdicts.set(build.buildID, yield* observeAbsence(view, build));
   }
   return verdicts;
 }

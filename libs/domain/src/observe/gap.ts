@@ -25,9 +25,10 @@ export function highWaterMark({ version, gapUpTo }: WorkerState): number {
   return version === gapUpTo ? version - 1 : version;
 }
 
-export function* observeGap(view: View): Stage {
+/** `recorded` is the length of the history before this pass. */
+export function* observeGap(view: View, recorded: number): Stage {
   const once = Math.max(0, ...markedObjects(view).map(markOn));
-  if (!view.worker || once <= view.recorded || once === view.state.gapUpTo) return;
-  const reason = `The worker had ${once} events and the database has ${view.recorded}: it is new or was restored.`;
+  if (!view.worker || once <= recorded || once === view.state.gapUpTo) return;
+  const reason = `The worker had ${once} events and the database has ${recorded}: it is new or was restored.`;
   yield record('HistoryGapDetected', { reason, expectedEvents: once });
 }

@@ -6,13 +6,14 @@ import { type Build, isRouted } from '../model/state.js';
 
 /**
  * What this pass has learnt of each build. `doubted`: its last known status could not be confirmed, so nothing is
- * taken from it. `idle`: it is not the target, and Temporal gives it no work.
+ * taken from it. `awaited`: Temporal's word is on its way, so nothing is made for it either. `idle`: it is not the
+ * target, and Temporal gives it no work.
  */
 export type Verdicts = ReadonlyMap<string, Verdict>;
-export type Verdict = 'doubted' | 'idle' | 'confirmed';
+export type Verdict = 'doubted' | 'awaited' | 'idle' | 'confirmed';
 
 export function isDoubted(verdicts: Verdicts, { buildID, stale }: Build): boolean {
-  return stale || verdicts.get(buildID) === 'doubted';
+  return stale || verdicts.get(buildID) === 'doubted' || verdicts.get(buildID) === 'awaited';
 }
 
 /** An override can pin a workflow to a build that Temporal calls Drained or Inactive. Only a count shows it. */

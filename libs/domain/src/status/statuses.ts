@@ -14,10 +14,17 @@ export interface StatusReport {
 }
 
 const DELETING = { reason: 'Deleting', message: 'The worker is being deleted.' } as const;
+const SETTLING = {
+  reason: 'WaitingForConfig',
+  message: 'The worker or its config has just changed. A build is made once both have been still for 2 s.',
+} as const;
 
 /** The worker's status, where it is Slipway's to write. Without a `standing`, the worker is not being served. */
 export function* reportWorker(view: View, standing: Standing | undefined): Stage<StatusReport[]> {
   const { worker: object, state, now } = view;
+  // It keeps `kubectl wait` from passing on the build before, and is too brief for the history.
+  if (object && standing?.target.settling)
+    return [{ object, status: statusWithProblem(object, SETTLING, now) }];
   if (object && standing) {
     const readiness = readinessOf(view, object, standing);
     yield* recordReadiness(view, readiness);

@@ -48,7 +48,7 @@ export class Given {
   takenNames: string[] = [];
   /** How long ago each kind of question was asked when its answer comes; `Infinity` if none does. */
   lag: Partial<Record<Question['about'], number>> = {};
-  private readonly bodies = new Map<string, any>();
+  readonly bodies = new Map<string, any>();
   private serial = 0;
 
   /** Sets the worker's spec, lets that settle and gives its target. */
@@ -172,8 +172,9 @@ export class Given {
       const { writes, answered } = this.act();
       all.push(...writes);
       if (answered) continue;
-      if (this.last.statuses.length > 0 || this.last.wakeAt !== this.now + 2000) return [...new Set(all)];
-      this.now += 2000;
+      if (!JSON.stringify(this.last.statuses.at(-1)?.status ?? {}).includes('still for 2 s'))
+        return [...new Set(all)];
+      this.now = this.last.wakeAt;
     }
     throw new Error(`It does not settle: ${all.join(', ')}`);
   }

@@ -1,8 +1,7 @@
 import { DEFAULT_ALLOWED_KINDS, type KubeObject } from '#contracts';
+import { type ConfigMapLookup, examineTemplates } from '#templates';
 import { bodiesOf, type Settings, type Snapshot } from '../model/snapshot.js';
 import type { WorkerState } from '../model/state.js';
-import type { ConfigMapLookup } from '../templates/content.js';
-import { examineTemplates } from '../templates/examine.js';
 
 export const SETTINGS: Settings = {
   mode: 'standalone',

@@ -34,7 +34,10 @@ describe('a change of image and config', () => {
       given.decide();
       given.now += 2 * SECOND - 1;
       given.decide();
-      expect([given.state.builds.length, given.last.statuses, given.last.notices]).toEqual([1, [], []]);
+      expect([given.state.builds.length, given.last.notices]).toEqual([1, []]);
+      expect(given.last.statuses.at(-1)!.status.conditions).toContainEqual(
+        expect.objectContaining({ type: 'Ready', status: 'False', reason: 'WaitingForConfig' }),
+      );
     }
     given.settle(1);
     expect(given.state.builds).toHaveLength(2);

@@ -57,7 +57,10 @@ export function* chooseTarget(
   const configChange = latestCause(
     ...state.templates.filter((t) => references.includes(t.name)).map((t) => t.cause),
   );
-  const { actor, at = 0 } = latestCause(state.worker?.cause, configChange) ?? {};
+  const specChange = state.worker?.cause;
+  const { at = 0 } = latestCause(specChange, configChange) ?? {};
+  // A source does not say who edited it, so config that came with a change of the worker is put down to that.
+  const actor = (at > (specChange?.at ?? 0) + STILL_FOR ? configChange : specChange)?.actor;
 
   // One apply writes its objects one by one, and half of it must not become a build, nor a rollback.
   const isChange = !isMade || (state.target ?? buildID) !== buildID;

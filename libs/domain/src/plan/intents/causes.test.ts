@@ -76,6 +76,7 @@ test('a restored Deployment is put down to its deletion, by someone unknown', ()
 
 test('a scale is put down to the edit of the worker or of the Deployment that called for it', () => {
   const { given, a, next } = serving({ ...ALL_AT_ONCE, replicas: 2 });
+  given.apply('a', { ...ALL_AT_ONCE, replicas: 2, sunset: { deleteDelay: '9h' } }, 'kubectl-patch');
   given.scale(a, 5);
   expect(next()).toEqual(['scale Deployment: DriftDetected by kubectl-scale (kubernetes)']);
   given.apply('a', { ...ALL_AT_ONCE, replicas: 3 }, 'helm');

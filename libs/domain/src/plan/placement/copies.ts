@@ -88,7 +88,8 @@ export function* planCopies(view: View, { verdicts, revisions, target }: CopyInp
   const placed: CopyReport[] = [];
   for (const copy of desired) {
     const { resource, buildID, template, templateUid, manifest } = copy;
-    const progress = yield* applyCopy(view, copy, leaving, wanted);
+    const isHeld = verdicts.get(buildID) === 'awaited' && !wanted.some(({ key }) => key === copy.key);
+    const progress = isHeld ? { applied: false } : yield* applyCopy(view, copy, leaving, wanted);
     placed.push({ resource, buildID, template, templateUid, digest: bodyDigest(manifest), ...progress });
   }
   yield* forgetMissing(view, new Set([...desiredKeys, ...live.map(({ key }) => key)]));

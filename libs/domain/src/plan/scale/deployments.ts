@@ -2,15 +2,7 @@ import { Annotations, controllerOf, controllerReference, isTerminating, type Kub
 import type { BuildSpec, DeploymentSpec } from '../../model/build-spec.js';
 import { UNKNOWN_WRITER } from '../../model/cause.js';
 import { annotationOf } from '../../model/deployment.js';
-import {
-  bodyOf,
-  deploymentOf,
-  identify,
-  isNews,
-  type Stage,
-  type View,
-  type Want,
-} from '../../model/stage.js';
+import { bodyOf, deploymentOf, identify, type Stage, type View, type Want } from '../../model/stage.js';
 import { type Build, effectiveStatus, hasWork } from '../../model/state.js';
 import { readWorker } from '../../model/worker.js';
 import { isDoubted, type Verdicts } from '../../observe/idle.js';
@@ -61,11 +53,13 @@ function writing(
       reason: `The worker or its connection has changed, and build ${buildID} follows.`,
     };
 
-  const rollout = buildID === view.state.target ? view.state.rollout?.cause : undefined;
-  const wasDeleted = build.deployed.includes(deployment.name) && !isNews(view, rollout);
+  const rollout = buildID === view.state.target ? view.state.rollout : null;
+  // A build that is rolled back to may have lost its Deployment long ago, when nothing needed it.
+  const isRollback = rollout && rollout.phase !== 'Complete' && rollout.cause.version > build.writtenIn;
+  const wasDeleted = build.deployed.includes(deployment.name) && !isRollback;
   return {
     ...write,
-    cause: wasDeleted ? { actor: UNKNOWN_WRITER, drift: 'deleted' } : (rollout ?? build.cause),
+    cause: wasDeleted ? { actor: UNKNOWN_WRITER, drift: 'deleted' } : (rollout ?? build).cause,
     reason: `Build ${buildID} is ${rollout ? 'the target' : effectiveStatus(build)} and has no Deployment.`,
   };
 }
@@ -83,7 +77,7 @@ export function* planDeployments(
   for (const build of view.state.builds) {
     const { buildID, spec: known } = build;
     const revision = revisions.get(buildID);
-    if (!known || !revision) continue;
+    if (!known || !revision || verdicts.get(buildID) === 'awaited') continue;
     const [status, isTarget] = [effectiveStatus(build), buildID === view.state.target];
     const sizing = {
       status,

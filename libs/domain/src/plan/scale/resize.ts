@@ -3,7 +3,7 @@ import { MINUTE } from '../../data/time.js';
 import { latestCause } from '../../model/cause.js';
 import { replicasOf } from '../../model/deployment.js';
 import { lastWriter } from '../../model/managed-fields.js';
-import { isNews, reached, record, type Stage, type View, type Want } from '../../model/stage.js';
+import { reached, record, type Stage, type View, type Want } from '../../model/stage.js';
 import type { Build } from '../../model/state.js';
 import { readWorker } from '../../model/worker.js';
 import { scaling } from '../intents/writes.js';
@@ -57,7 +57,7 @@ export function* planReplicas(
   if (!size || asksForNoPods(view.worker)) return;
   const reason = `Build ${buildID} is scaled to ${size.replicas}: ${size.why}.`;
   const autoscalers = view.state.templates.filter(({ family }) => family === 'autoscaler');
-  const cause = latestCause(view.state.worker?.cause, build.cause, ...autoscalers.map((t) => t.cause));
+  const cause = latestCause(view.state.resized, build.cause, ...autoscalers.map((t) => t.cause));
 
   if (sizing.status === 'Draining' && size.replicas <= replicasOf(live)) {
     // In doubt a build may be Current or the target, and then it must not shrink to a Draining build's size.
@@ -66,7 +66,10 @@ export function* planReplicas(
   }
   if (size.replicas === replicasOf(live)) return;
   const actor = lastWriter(live, ['spec', 'replicas']);
-  const isDrift = !isNews(view, cause) && actor.name !== null && actor.name !== FIELD_MANAGER;
+  const isDrift =
+    (view.state.resized?.version ?? 0) < build.writtenIn &&
+    actor.name !== null &&
+    actor.name !== FIELD_MANAGER;
   yield {
     want: {
       ...scaling(live, size.replicas),

@@ -6,8 +6,7 @@ import {
   type TemplateSpec,
   type ValuesSource,
 } from '#contracts';
-import { LIMITS } from '../model/limits.js';
-import { withContent } from '../model/template.js';
+import { LIMITS, withContent } from '#domain';
 import { parseEnv } from './env.js';
 import { InvalidValues, isConfigMapKey, KEY_RULE } from './invalid-values.js';
 import { parseYaml } from './yaml.js';

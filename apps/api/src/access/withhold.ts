@@ -1,6 +1,5 @@
 import { Kinds, type Readiness, type TemplateFacts, type TypeMeta } from '#contracts';
-import type { WorkerState } from '../model/state.js';
-import { place, type Placement } from '../plan/placement/place.js';
+import { place, type Placement, type WorkerState } from '#domain';
 
 /** Stands in for a message that could quote an object which the caller may not read. */
 export const WITHHELD = 'the details are only for those who may get this kind';

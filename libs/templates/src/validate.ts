@@ -10,10 +10,18 @@ import {
   type TypeMeta,
   valueAt,
 } from '#contracts';
-import { isEmptyMap, nestsDeeperThan, shapeOf, walk } from '../data/tree.js';
-import { LIMITS } from '../model/limits.js';
-import { isConfigMap, typeOf } from '../model/template.js';
-import { namesTarget, temporalTriggers, TRIGGER_KEYS } from '../render/copy.js';
+import {
+  isConfigMap,
+  isEmptyMap,
+  LIMITS,
+  namesTarget,
+  nestsDeeperThan,
+  shapeOf,
+  temporalTriggers,
+  TRIGGER_KEYS,
+  typeOf,
+  walk,
+} from '#domain';
 
 /** An entry is `Kind`, in any group, or `Kind.group`. Case does not matter, as with the official controller. */
 export function isAllowedKind(type: TypeMeta, allowed: readonly string[]): boolean {

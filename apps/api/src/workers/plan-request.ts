@@ -1,8 +1,6 @@
 import type { FieldError, PlanRequest, ProposedTemplate, TemplateKind, WorkerPath } from '#contracts';
-import { findBuild, type WorkerState } from '../model/state.js';
-import type { ExaminedTemplate } from '../model/template.js';
-import { examineTemplates, type TemplateEnvironment, workerNameOf } from '../templates/examine.js';
-import { templateObject } from './recorded-snapshot.js';
+import { type ExaminedTemplate, findBuild, templateObject, type WorkerState } from '#domain';
+import { examineTemplates, type TemplateEnvironment, workerNameOf } from '#templates';
 
 type Named = { kind: TemplateKind; name: string };
 const isSame = (a: Named, b: Named): boolean => a.kind === b.kind && a.name === b.name;

@@ -13,9 +13,9 @@ import {
   visit,
   type YAMLMap,
 } from 'yaml';
-import { boundedTokens, type YamlLimits } from '../data/yaml-tokens.js';
-import { LIMITS } from '../model/limits.js';
+import { LIMITS } from '#domain';
 import { checkedKey, type Entries, InvalidValues, normalizeText } from './invalid-values.js';
+import { boundedTokens, type YamlLimits } from './yaml-tokens.js';
 
 const TOO_DEEP = `nests deeper than the limit of ${LIMITS.nesting} levels`;
 const TOO_MANY = `expands to more than the limit of ${LIMITS.yamlNodes} nodes`;

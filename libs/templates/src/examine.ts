@@ -12,12 +12,16 @@ import {
   TemplateSpec,
   type TypeMeta,
 } from '#contracts';
-import { bodyDigest } from '../data/digest.js';
-import { memoizedWith } from '../data/memo.js';
-import { nestsDeeperThan } from '../data/tree.js';
-import { familyOf } from '../model/family.js';
-import { LIMITS } from '../model/limits.js';
-import { type ExaminedTemplate, isConfigMap, typeOf } from '../model/template.js';
+import {
+  bodyDigest,
+  type ExaminedTemplate,
+  familyOf,
+  isConfigMap,
+  LIMITS,
+  memoizedWith,
+  nestsDeeperThan,
+  typeOf,
+} from '#domain';
 import { type ConfigMapLookup, withValues } from './content.js';
 import { validateTemplate } from './validate.js';
 
