@@ -22,6 +22,7 @@ const turns: Project[][] = [
     { ...sharedStack, name: 'faults', include: ['test/faults/faults.test.ts'] },
     { ...sharedStack, name: 'browser', include: ['test/browser/*.test.ts'] },
   ],
+  [{ ...sharedStack, name: 'soak-config', include: ['test/faults/large-config.test.ts'] }],
   [{ ...realServers, name: 'soak-faults', include: ['test/faults/soak.test.ts'] }],
   [
     {

@@ -218,19 +218,6 @@ test.concurrent('source and image changed together make one build with both', as
   expect(await helm.events('BuildRecorded')).toHaveLength(2);
 });
 
-test.concurrent('a worker whose builds have more config than the cache of bodies holds goes on', async () => {
-  const names = ['a', 'b', 'c', 'd', 'e'];
-  const envFrom = names.map((name) => ({ configMapRef: { name: `wrt:large-${name}` } }));
-  const large = workerIn(s, 'large', { container: { envFrom } });
-  for (const tag of ['v1', 'v2', 'v3', 'v4', 'v5']) {
-    await Promise.all(
-      names.map((name) => large.template(name, configMap(undefined, { DATA: (name + tag).repeat(300_000) }))),
-    );
-    expect(await large.deploy(tag)).toMatch(`${tag}-`);
-  }
-  await s.kube.delete('WorkerDeployment', 'large');
-});
-
 test('of ConfigMaps that are not copies, only the referenced ones are read', async () => {
   const other = await scenarioWithProxy();
   try {
