@@ -132,7 +132,7 @@ test.each([
   await s.kube.create(template('orders', 'valid', object), DRY);
 });
 
-test("Slipway's upkeep and garbage collection pass, also for a template that the policy would refuse", async () => {
+test("Slipway's finalizers and garbage collection pass, also for a template that the policy would refuse", async () => {
   await charts.startController(BRISK);
   await s.kube.apply(connection(s.temporalAddress));
   const orders = workerIn(s, 'orders');

@@ -49,6 +49,22 @@ describe('a missing reading', () => {
     ]);
   });
 
+  test('lets no build be abandoned on the routing from before', () => {
+    const { given, a, b } = afterRollout();
+    given.temporal({ [a]: 'Draining', [b]: 'Current' });
+    given.settle();
+    given.temporal({ [a]: 'Current', [b]: 'Draining' });
+    given.of('Deployment', a)[0].metadata.annotations['slipway.dev/abandon'] = 'true';
+    expect(given.decide()).toMatchObject([{ buildID: a, operation: { type: 'adopt' } }]);
+    expect(given.last.events.map(({ type }) => type)).not.toContain('BuildAbandoned');
+  });
+
+  test('lets no target be chosen, since among adopted twins the routed one is it', () => {
+    const given = new Given();
+    given.lag.deployment = Infinity;
+    expect(given.deploy('v1')).toBeNull();
+  });
+
   test('does not end the intents that rest on it', () => {
     const { given, a, b } = afterRollout({ rollout: { strategy: 'AllAtOnce' } });
     given.temporal({ [a]: 'Current', [b]: 'Inactive' });

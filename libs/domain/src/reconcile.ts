@@ -5,6 +5,7 @@ import {
   type KubeObject,
   type TemporalEndpoint,
 } from '#contracts';
+import { isAwaited } from './model/read.js';
 import type { Answer, Need } from './model/readings.js';
 import { Runner } from './model/runner.js';
 import type { Snapshot } from './model/snapshot.js';
@@ -65,20 +66,22 @@ function standalone(run: Runner, owner: KubeObject, asked: Answer<TemporalEndpoi
 
   run.stage(adoptBuilds, endpoint, worker);
   const routing = run.stage(observeRouting, endpoint);
-  const target = run.stage(chooseTarget, owner, asked);
+  // The routing in the log may be from before an outage, and says nothing of which builds are in use.
+  const knowsRouting = !endpoint || !isAwaited(routing);
+  const target = knowsRouting ? run.stage(chooseTarget, owner, asked) : {};
   const verdicts = run.stage(observeBuilds);
   run.stage(followBuilds);
 
   // Which builds are old is only known beside a target.
   const delays = target.buildID === undefined ? undefined : worker;
-  run.stage(recordPhases, verdicts, delays);
+  if (knowsRouting) run.stage(recordPhases, verdicts, delays);
   if (delays) run.stage(finishSunsets, verdicts);
 
   const revisions = run.stage(planRevisions, target, endpoint);
   const copies = run.stage(planCopies, { verdicts, revisions, target });
   run.stage(planDeployments, owner, revisions, copies, verdicts);
   if (delays) run.stage(advanceSunsets, delays, copies);
-  run.stage(removeAbandoned);
+  if (knowsRouting) run.stage(removeAbandoned, verdicts);
 
   const described = routing.value ?? undefined;
   const rolling = worker && endpoint && described && { rollout: worker.rollout, endpoint, described };
@@ -124,7 +127,7 @@ export function reconcile(state: WorkerState, snapshot: Snapshot, now: number): 
   run.stage(observeGap, state.version);
   run.stage(observeTemplates);
   const { verdicts, copies, standing } = plan(run, snapshot);
-  run.stage(recordWarnings, copies);
+  run.stage(recordWarnings, copies, run.awaitsReading);
 
   run.stage(closeIntents, run.wants, run.awaitsReading || standing?.target.settling === true);
   const dispatch = run.stage(dispatchIntents, run.wants, verdicts);

@@ -6,9 +6,9 @@ import { patchVerb, temporalWrite } from './writes.js';
 
 // What the servers and proxies saw of Slipway, beside what Slipway says that it meant to do, in the same terms.
 
-const UPKEEP = ['events', 'workerdeployments', 'workerresourcetemplates', 'connections'];
+const UNAUDITED = ['events', 'workerdeployments', 'workerresourcetemplates', 'connections'];
 
-/** Without the preconditions that an actor adds. */
+/** Without the preconditions that an executor adds. */
 function manifestOf({ metadata: { uid: _uid, resourceVersion: _version, ...metadata }, ...rest }: any) {
   return { ...rest, metadata };
 }
@@ -69,7 +69,7 @@ function ofTemporal(call: GrpcCall): SeenWrite[] {
 }
 
 export async function seenWrites({ s, temporal, replicas }: Run): Promise<SeenWrite[]> {
-  const audited = (await s.apiWrites()).filter(({ resource }) => !UPKEEP.includes(resource));
+  const audited = (await s.apiWrites()).filter(({ resource }) => !UNAUDITED.includes(resource));
   const proxied = replicas.flatMap(({ kube }) => kube.requests);
   const cluster = audited.map(({ id, verb, resource, name }) => {
     // The audit log has the time of landing, and a created object only with the server's defaults.

@@ -35,7 +35,7 @@ export const EVENT_DATA = {
   RolloutChanged: RolloutFacts,
 
   BuildRecorded: z.object({ origin: z.enum(['created', 'updated', 'adopted']), recipe: RecordedSpec }),
-  /** The Deployment is about to change. The recipe counts once the Deployment shows it. */
+  /** The Deployment is about to change. The new spec counts once the Deployment shows it. */
   BuildChangePlanned: z.object({ recipe: RecordedSpec }),
   ConfigRecorded: z.object({ template: z.string(), body: Digest }),
   ServiceBaseRecorded: BaseFacts,

@@ -47,7 +47,7 @@ function apply(state: WorkerState, event: DomainEvent): WorkerState {
         ...event.data,
         cause,
       });
-      return { ...state, templates };
+      return { ...state, templates, resized: event.data.family === 'autoscaler' ? cause : state.resized };
     }
     case 'TemplateRemoved': {
       const { name, kind } = event.data;

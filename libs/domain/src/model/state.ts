@@ -94,7 +94,7 @@ export interface WorkerState {
   gapUpTo: number;
   /** Absent before the worker is created and after it is gone. */
   worker: (WorkerFacts & { cause: Cause; deletion: 'running' | 'orphaning' | 'released' | null }) | null;
-  /** The last change to the worker's counts of replicas. */
+  /** The last change to the worker's counts of replicas, or to its autoscalers. */
   resized: Cause | null;
   target: string | null;
   rollout: RolloutState | null;
@@ -149,4 +149,13 @@ export function isRouted(status: VersionStatus | null): boolean {
 /** Temporal sends the build work, or says that it still has some. */
 export function hasWork(status: VersionStatus | null): boolean {
   return isRouted(status) || status === 'Draining';
+}
+
+/** The rollout that is bringing the build back into use, if nothing has been written to its Deployments for that yet. */
+export function revivalOf(
+  { target, rollout }: WorkerState,
+  { buildID, writtenIn }: Build,
+): Cause | undefined {
+  const isUnderWay = rollout && buildID === target && rollout.phase !== 'Complete';
+  return isUnderWay && rollout.cause.version > writtenIn ? rollout.cause : undefined;
 }

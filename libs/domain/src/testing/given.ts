@@ -220,11 +220,11 @@ export class Given {
   }
 
   private answer(question: Question): any {
-    const home =
+    const isOwn =
       question.endpoint.connection.hostPort === 'temporal:7233' &&
       question.endpoint.temporalNamespace === 'default';
-    if (home && this.described && 'reason' in this.described) return { problem: this.described };
-    const described = (home ? this.described : this.elsewhere) as DeploymentDescription | null;
+    if (isOwn && this.described && 'reason' in this.described) return { problem: this.described };
+    const described = (isOwn ? this.described : this.elsewhere) as DeploymentDescription | null;
     switch (question.about) {
       case 'deployment':
         return { value: described };
@@ -235,7 +235,7 @@ export class Given {
         return { value: version ? { ...version, taskQueues: this.taskQueues } : null };
       }
       case 'pinned':
-        return { value: (home && this.pinned[question.buildID]) || 0 };
+        return { value: (isOwn && this.pinned[question.buildID]) || 0 };
       default:
         return { value: question.about === 'pollers' ? this.pollers : this.gateRun };
     }

@@ -81,7 +81,7 @@ async function inSnapshot<T>(
   }
 }
 
-/** A new turn refuses whatever was decided on the wrong state, and the notice has the observer decide again. */
+/** A new turn refuses whatever was decided on the wrong state, and the notice has the leader decide again. */
 async function takeTurn(snapshot: EntityManager, streams: readonly Replayed[]): Promise<void> {
   const p = new Parameters();
   await snapshot.query(

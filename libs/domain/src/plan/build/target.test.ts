@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { SECOND } from '../../data/time.js';
 import { deploymentName } from '../../model/names.js';
-import { reconcile } from '../../reconcile.js';
 import { afterRollout, Given } from '../../testing/given.js';
 
 describe('a change of image and config', () => {
@@ -79,6 +78,7 @@ test('a new build that waits for --max-versions is made as soon as an old one is
   expect(given.state.readiness?.reason).toBe('TooManyVersions');
   given.of('Deployment', a)[0].metadata.annotations['slipway.dev/abandon'] = 'true';
   given.act();
-  const { state, now } = given;
-  expect(reconcile(state, given.snapshot(new Map()), now)).toMatchObject({ wakeAt: now });
+  given.decide();
+  expect([given.statusOf(a), given.last.wakeAt]).toEqual([undefined, given.now]);
+  expect(given.settle()).toContain(`apply Deployment ${given.state.target}`);
 });

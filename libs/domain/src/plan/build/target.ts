@@ -1,11 +1,18 @@
-import { describeErrors, type KubeObject, type TemporalEndpoint, type WorkerProblem } from '#contracts';
+import {
+  describeErrors,
+  type JsonObject,
+  type KubeObject,
+  objectsAt,
+  type TemporalEndpoint,
+  type WorkerProblem,
+} from '#contracts';
 import { SECOND } from '../../data/time.js';
 import type { BuildSpec } from '../../model/build-spec.js';
 import { latestCause } from '../../model/cause.js';
 import type { Answer } from '../../model/readings.js';
 import { reportedTarget } from '../../model/reported.js';
-import { type Precondition, reached, record, type Stage, type View } from '../../model/stage.js';
-import { findBuild, hasWork } from '../../model/state.js';
+import { bodyOf, type Precondition, reached, record, type Stage, type View } from '../../model/stage.js';
+import { type Build, findBuild, hasWork } from '../../model/state.js';
 import { readWorker, type Worker } from '../../model/worker.js';
 import { configReferences } from '../../render/config-references.js';
 import { missingConfig, type Source, sourceOf } from '../../render/pod.js';
@@ -19,6 +26,8 @@ export interface Target {
   spec?: BuildSpec;
   requires?: Precondition;
   problem?: WorkerProblem;
+  /** While it cannot be computed: a build that the spec has left nonetheless. */
+  left?: string;
   /** The worker or its config has only just changed, and the rest of that change may be on its way. */
   settling?: boolean;
 }
@@ -36,6 +45,19 @@ function recognise({ state, worker: object }: View, worker: Worker, source: Sour
   return chosen ?? twins.at(-1)?.buildID ?? source.buildID;
 }
 
+/** Without its config a spec has no Build ID, but other images or references are sure to give it another. */
+function hasLeft(view: View, { customBuildID, podTemplate }: Worker, { buildID, spec }: Build): boolean {
+  if (customBuildID) return customBuildID !== buildID;
+  if (!spec) return false;
+  const imagesOf = (pods: JsonObject): unknown[] =>
+    objectsAt(pods, 'spec', 'containers').map(({ image }) => image);
+  const running = imagesOf(bodyOf(view, spec.deployments[0].podTemplate));
+  return (
+    imagesOf(podTemplate).some((image) => !running.includes(image)) ||
+    configReferences(podTemplate).some((name) => !spec.configs.includes(name))
+  );
+}
+
 /** Works out which build the worker's spec asks for, and records it if it is new. */
 export function* chooseTarget(
   view: View,
@@ -47,7 +69,13 @@ export function* chooseTarget(
   if (!worker) return { problem: { reason: 'InvalidSpec', message: describeErrors(errors) } };
   const references = configReferences(worker.podTemplate);
   const waiting = waitingForConfig(missingConfig(templates, references));
-  if (waiting) return { problem: waiting };
+  if (waiting) {
+    const ramping = findBuild(state, state.routing?.ramping);
+    return {
+      problem: waiting,
+      left: ramping && hasLeft(view, worker, ramping) ? ramping.buildID : undefined,
+    };
+  }
 
   const computed = sourceOf(worker, templates);
   const source = { ...computed, buildID: recognise(view, worker, computed) };

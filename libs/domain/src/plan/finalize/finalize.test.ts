@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { controllerReference, Finalizers } from '#contracts';
-import { BUDGET, Given } from '../../testing/given.js';
+import { MINUTE } from '../../data/time.js';
+import { BUDGET, DOWN, Given } from '../../testing/given.js';
 
 function ownedBy(uid: string, finalizers: string[] = []) {
   const given = new Given();
@@ -24,6 +25,19 @@ test('a deleted worker is released only after its templates have gone', () => {
     'TemplateRemoved',
     'VersionStatusChanged',
     'WorkerReleased',
+  ]);
+});
+
+test('its templates go first when the clean-up is given up, too, and the audit leaves out what they render', () => {
+  const given = ownedBy('worker');
+  given.described = DOWN;
+  deleteWorker(given);
+  given.settle();
+  expect(given.settle(15 * MINUTE)).toEqual(['delete WorkerResourceTemplate']);
+  expect(given.state.worker?.deletion).toBe('released');
+  const deletion = given.log.find(({ data }: any) => data.resource?.kind === 'WorkerResourceTemplate');
+  expect((deletion!.data as any).diff.filter(({ path }: any) => path.startsWith('spec'))).toEqual([
+    { path: 'spec.workerDeploymentRef.name', from: 'orders', to: null },
   ]);
 });
 

@@ -5,8 +5,10 @@ import {
   Finalizers,
   isTerminating,
   type KubeObject,
+  objectAt,
   refOf,
   type TemporalEndpoint,
+  without,
 } from '#contracts';
 import { MINUTE } from '../../data/time.js';
 import { placeOf } from '../../model/build-spec.js';
@@ -28,7 +30,7 @@ import {
   rerouting,
   temporalDeployment,
 } from '../intents/writes.js';
-import { ownedCopies } from '../placement/owned.js';
+import { type LiveCopy, ownedCopies } from '../placement/owned.js';
 import { forgetMissing, removeCopy } from '../placement/removal.js';
 
 const NO_CREDENTIALS_LIMIT = 5 * MINUTE;
@@ -102,15 +104,19 @@ function* cleanUp(view: View, endpoint: TemporalEndpoint): Stage<Omit<Cleanup, '
  * Says whether the templates that go with the worker have gone. Left to the garbage collector they would outlast it
  * by a moment, in which applying them again is accepted and then undone.
  */
-function* removeTemplates(view: View, worker: KubeObject): Stage<boolean> {
+function* removeTemplates(view: View, worker: KubeObject, copies: readonly LiveCopy[]): Stage<boolean> {
   let gone = true;
   for (const { object } of view.templates) {
     const { ownerReferences = [], finalizers = [] } = object.metadata;
     if (ownerReferences.length !== 1 || controllerOf(object)?.uid !== worker.metadata.uid) continue;
-    if (!isTerminating(object)) yield { want: { ...deleting(object), ...forDeletion(view, null) } };
-    gone &&= isTerminating(object)
-      ? !finalizers.includes(Finalizers.copies)
-      : Boolean(intentFor(view.state, refOf(object))?.failure);
+    if (isTerminating(object)) {
+      gone &&= !finalizers.includes(Finalizers.copies) || copies.some(({ owner }) => owner === object);
+    } else {
+      // What it renders is only for those who may get that kind, so it stays out of the diff.
+      const spec = without(objectAt(object, 'spec') ?? {}, 'template');
+      yield { want: { ...deleting({ ...object, spec }), ...forDeletion(view, null) } };
+      gone &&= Boolean(intentFor(view.state, refOf(object))?.failure);
+    }
   }
   return gone;
 }
@@ -147,11 +153,11 @@ export function* finalize(
   yield* forgetMissing(view, new Set(copies.map(({ key }) => key)));
 
   // What another's finalizer holds, or what cannot be deleted, is left to the garbage collector in the end.
-  const isOver = yield* hasTriedFor(view, LIMIT);
-  if (cleanups.some(({ stage }) => stage !== 'done')) return undefined;
-  if (isOver) return cleanups;
-  if (![...deployments, ...copies.map(({ object }) => object)].every(isTerminating)) return undefined;
-  return (yield* removeTemplates(view, worker)) || copies.length > 0 ? cleanups : undefined;
+  const left = [...deployments, ...copies.map(({ object }) => object)];
+  const isEmpty = left.every(isTerminating) || (yield* hasTriedFor(view, LIMIT));
+  if (!isEmpty || cleanups.some(({ stage }) => stage !== 'done')) return undefined;
+  const ended = (yield* removeTemplates(view, worker, copies)) || (yield* hasTriedFor(view, LIMIT + MINUTE));
+  return ended ? cleanups : undefined;
 }
 
 /** Lets the worker go, and says in the audit what was left behind in Temporal. */

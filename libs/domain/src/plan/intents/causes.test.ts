@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { afterRollout, BUDGET, Given } from '../../testing/given.js';
+import { afterRollout, BUDGET, Given, HPA } from '../../testing/given.js';
 
 const ALL_AT_ONCE = { rollout: { strategy: 'AllAtOnce' } };
 
@@ -113,4 +113,22 @@ test('the diff of a delete is what was there, with env values masked', () => {
   const { diff } = given.log.find(({ data }: any) => data.operation?.type === 'delete')!.data as any;
   expect(diff).toContainEqual({ path: 'spec.replicas', from: 1, to: null });
   expect(JSON.stringify(diff)).toMatch(/"TOKEN","value":"\*\*\*"/);
+});
+
+test('the pods that a rollback brings back are put down to the rollback', () => {
+  const spec = { replicas: 3, drainingDeployment: { replicas: 1 } };
+  const { given, a, next } = serving(spec);
+  given.temporal({ [a]: 'Draining', [given.deploy('b', spec)]: 'Current' });
+  next();
+  given.apply('a', spec, 'on-call');
+  expect(next()).toContain('scale Deployment: TargetChanged by on-call (kubernetes)');
+});
+
+test('the count that returns when an autoscaler goes is put down to its template', () => {
+  const { given, a, next } = serving({ replicas: 2 });
+  given.template('hpa', HPA);
+  next();
+  given.scale(a, 5);
+  given.template('hpa', HPA, ['Draining']);
+  expect(next().at(-1)).toMatch(/^scale Deployment: TemplateObserved/);
 });

@@ -125,13 +125,15 @@ export function findWarnings(state: WorkerState, examined: readonly ExaminedTemp
   return [...overlaps(setup), ...autoscalerGaps(setup), ...strictBudgets(setup)];
 }
 
-export function* recordWarnings(view: View, copies: readonly CopyReport[]): Stage {
+/** While a decision is `held`, a copy that was not looked at may still be fought over. */
+export function* recordWarnings(view: View, copies: readonly CopyReport[], held: boolean): Stage {
   const fights = copies.flatMap(({ fought, template, resource }) => {
     const message = `Something keeps changing ${resource.kind} ${resource.name}, so it is restored less and less often. The audit names who.`;
     return fought && template ? [{ template, reason: 'FieldConflict', message }] : [];
   });
   const before = view.state.warnings;
   const after = [...findWarnings(view.state, view.templates), ...fights];
+  if (held) after.push(...before.filter(({ reason }) => reason === 'FieldConflict'));
   const isAmong = (list: Warning[], warning: Warning): boolean => list.some((other) => same(other, warning));
   for (const warning of before) if (!isAmong(after, warning)) yield record('WarningCleared', warning);
   for (const warning of after) if (!isAmong(before, warning)) yield record('WarningRaised', warning);

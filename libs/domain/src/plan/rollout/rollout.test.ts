@@ -189,6 +189,27 @@ describe('with a build ramping at 50%', () => {
     expect(given.act().writes).toContain(`setRamp WorkerDeployment ${b} 0`);
   });
 
+  test('it loses its ramp when the spec moves on to a build whose config is missing', () => {
+    const { given, b } = ramping();
+    const containers = [
+      { name: 'worker', image: 'worker:c', envFrom: [{ configMapRef: { name: 'wrt:typo' } }] },
+    ];
+    given.apply('c', { ...PROGRESSIVE, template: { spec: { containers } } });
+    expect(given.settle()).toEqual([`setRamp WorkerDeployment ${b} 0`]);
+  });
+
+  test('it keeps its ramp when its own template is deleted', () => {
+    const given = new Given();
+    given.template('config', { apiVersion: 'v1', kind: 'ConfigMap' });
+    const containers = [
+      { name: 'worker', image: 'worker:b', envFrom: [{ configMapRef: { name: 'wrt:config' } }] },
+    ];
+    const b = given.deploy('b', { ...PROGRESSIVE, template: { spec: { containers } } });
+    given.temporal({ [b]: 'Ramping' }, { percentage: 50, percentageChangedAt: given.now });
+    given.templates = [];
+    expect([given.settle(), given.state.readiness?.reason]).toEqual([[], 'WaitingForConfig']);
+  });
+
   test.each([
     ['under Manual', '', {}],
     ['under another manager', 'operator', PROGRESSIVE],

@@ -43,7 +43,13 @@ function* awaitTaskQueue(view: View, { endpoint }: Rolling, { buildID, status }:
   return { reason: 'WaitingForPollers', message };
 }
 
-function* take(view: View, { endpoint, described }: Rolling, buildID: string, step: RoutingStep): Held {
+function* take(
+  view: View,
+  { endpoint, described }: Rolling,
+  buildID: string,
+  step: RoutingStep,
+  cause = view.state.rollout?.cause,
+): Held {
   const standing = standingWith(described.manager, view.settings);
   if (standing === 'theirs') {
     // A list of deployments does not show a change of manager.
@@ -59,7 +65,7 @@ function* take(view: View, { endpoint, described }: Rolling, buildID: string, st
   }
   const write = rerouting(view, { endpoint, described, claim: standing !== 'ours' }, step.move);
   yield {
-    want: { ...write, buildID, reason: `Build ${buildID} ${step.what}.`, cause: view.state.rollout?.cause },
+    want: { ...write, buildID, reason: `Build ${buildID} ${step.what}.`, cause },
   };
   return undefined;
 }
@@ -102,19 +108,18 @@ export function* recordProgress({ state }: View, { rollout, described: { routing
 export function* planRollout(
   view: View,
   rolling: Rolling,
-  { buildID, spec }: Target,
+  { buildID, spec, left }: Target,
   verdicts: Verdicts,
 ): Held {
   const { rollout, endpoint, described } = rolling;
   const { current, ramping, percentage } = described.routing;
-  if (buildID === undefined) return undefined;
   const routes = rollout.strategy !== 'Manual';
   // Whatever becomes of the target, a build that the spec has left gets no more new work.
-  if (routes && ramping !== null && ramping !== buildID && current !== buildID)
-    return yield* take(view, rolling, ramping, {
-      move: CLEAR_RAMP,
-      what: `loses its ramp: the target is ${buildID}`,
-    });
+  if (routes && ramping !== null && (buildID ? ![ramping, current].includes(buildID) : ramping === left)) {
+    const step = { move: CLEAR_RAMP, what: `loses its ramp: the target is ${buildID ?? 'another build'}` };
+    return yield* take(view, rolling, ramping, step, left ? view.state.worker?.cause : undefined);
+  }
+  if (buildID === undefined) return undefined;
 
   const target = findBuild(view.state, buildID);
   const isUpToDate =

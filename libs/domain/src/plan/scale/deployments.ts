@@ -3,7 +3,7 @@ import type { BuildSpec, DeploymentSpec } from '../../model/build-spec.js';
 import { UNKNOWN_WRITER } from '../../model/cause.js';
 import { annotationOf } from '../../model/deployment.js';
 import { bodyOf, deploymentOf, identify, type Stage, type View, type Want } from '../../model/stage.js';
-import { type Build, effectiveStatus, hasWork } from '../../model/state.js';
+import { type Build, effectiveStatus, hasWork, revivalOf } from '../../model/state.js';
 import { readWorker } from '../../model/worker.js';
 import { isDoubted, type Verdicts } from '../../observe/idle.js';
 import { type DeploymentParts, renderDeployment, specAnnotations } from '../../render/deployment.js';
@@ -55,8 +55,7 @@ function writing(
 
   const rollout = buildID === view.state.target ? view.state.rollout : null;
   // A build that is rolled back to may have lost its Deployment long ago, when nothing needed it.
-  const isRollback = rollout && rollout.phase !== 'Complete' && rollout.cause.version > build.writtenIn;
-  const wasDeleted = build.deployed.includes(deployment.name) && !isRollback;
+  const wasDeleted = build.deployed.includes(deployment.name) && !revivalOf(view.state, build);
   return {
     ...write,
     cause: wasDeleted ? { actor: UNKNOWN_WRITER, drift: 'deleted' } : (rollout ?? build).cause,

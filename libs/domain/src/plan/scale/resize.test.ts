@@ -51,3 +51,13 @@ test('a lower drainingDeployment.replicas takes effect at once', () => {
   given.apply('b', { replicas: 4, drainingDeployment: { replicas: 1 } });
   expect(given.settle()).toEqual([`scale Deployment ${a} 1`]);
 });
+
+test('each change by hand starts the 10 minutes again', () => {
+  const { given, a, b } = afterRollout({ drainingDeployment: { replicas: 1 } });
+  given.temporal({ [a]: 'Draining', [b]: 'Current' });
+  given.settle();
+  for (const replicas of [5, 2, 4]) {
+    given.scale(a, replicas);
+    expect([given.settle(), given.settle(9 * MINUTE)]).toEqual([[], []]);
+  }
+});

@@ -4,7 +4,7 @@ import { latestCause } from '../../model/cause.js';
 import { replicasOf } from '../../model/deployment.js';
 import { lastWriter } from '../../model/managed-fields.js';
 import { reached, record, type Stage, type View, type Want } from '../../model/stage.js';
-import type { Build } from '../../model/state.js';
+import { type Build, revivalOf } from '../../model/state.js';
 import { readWorker } from '../../model/worker.js';
 import { scaling } from '../intents/writes.js';
 import { requiredReplicas, type Sizing } from './replicas.js';
@@ -27,7 +27,7 @@ export function* shrink(
   const known = build.sizes.find(({ deployment }) => deployment === seen.deployment);
   if (seen.replicas <= replicas) {
     if (!known || known.raised) yield record('ReplicasObserved', { ...seen, raised: false }, { buildID });
-  } else if (known && seen.replicas > known.replicas) {
+  } else if (known && (known.raised ? seen.replicas !== known.replicas : seen.replicas > known.replicas)) {
     const actor = lastWriter(live, ['spec', 'replicas']);
     yield record('ReplicasObserved', { ...seen, raised: true }, { buildID, actor });
     yield { wakeAt: now + RAISE_STANDS_FOR };
@@ -56,8 +56,9 @@ export function* planReplicas(
   const size = requiredReplicas(sizing, replicasOf(live));
   if (!size || asksForNoPods(view.worker)) return;
   const reason = `Build ${buildID} is scaled to ${size.replicas}: ${size.why}.`;
-  const autoscalers = view.state.templates.filter(({ family }) => family === 'autoscaler');
-  const cause = latestCause(view.state.resized, build.cause, ...autoscalers.map((t) => t.cause));
+  const { resized } = view.state;
+  const revival = revivalOf(view.state, build);
+  const cause = latestCause(resized, revival ?? build.cause);
 
   if (sizing.status === 'Draining' && size.replicas <= replicasOf(live)) {
     // In doubt a build may be Current or the target, and then it must not shrink to a Draining build's size.
@@ -67,7 +68,8 @@ export function* planReplicas(
   if (size.replicas === replicasOf(live)) return;
   const actor = lastWriter(live, ['spec', 'replicas']);
   const isDrift =
-    (view.state.resized?.version ?? 0) < build.writtenIn &&
+    !revival &&
+    (resized?.version ?? 0) < build.writtenIn &&
     actor.name !== null &&
     actor.name !== FIELD_MANAGER;
   yield {

@@ -47,6 +47,7 @@ export function* recordPhases(view: View, verdicts: Verdicts, delays: WorkerBasi
   const standalone = settings.mode === 'standalone';
   for (const build of state.builds) {
     const { buildID, sunsetSince, abandoned } = build;
+    if (verdicts.get(buildID) === 'awaited') continue;
     const isLive = view.live.has(buildID);
     const annotated = deploymentsOf(view, buildID).find(isAbandoning);
     const inUse = isInUse(view, build);

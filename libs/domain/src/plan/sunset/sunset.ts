@@ -57,8 +57,9 @@ export function* advanceSunsets(view: View, delays: WorkerBasics, surroundings: 
   }
 }
 
-export function* removeAbandoned(view: View): Stage {
+export function* removeAbandoned(view: View, verdicts: Verdicts): Stage {
   for (const { buildID, abandoned, cause } of view.state.builds) {
+    if (verdicts.get(buildID) === 'awaited') continue;
     for (const live of deploymentsOf(view, buildID).filter((deployment) => !isTerminating(deployment))) {
       if (abandoned) {
         yield {

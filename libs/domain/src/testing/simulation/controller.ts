@@ -7,16 +7,16 @@ import type { MetadataPatch } from '../../plan/finalize/finalizers.js';
 import { conclude, type Outcome } from '../../plan/intents/conclude.js';
 import { type Decision, reconcile } from '../../reconcile.js';
 import { SETTINGS, snapshotOf } from '../snapshot.js';
-import { failed, perform } from './actor.js';
 import { append } from './database.js';
+import { failed, perform } from './executor.js';
 import { buildOf, COPY_KINDS, IDENTITY, type World } from './world.js';
 
-export const OBSERVER_FAULTS = [
+export const LEADER_FAULTS = [
   'crash before the append',
   'crash after the append',
   'answers come late',
 ] as const;
-export const ACTOR_FAULTS = [
+export const EXECUTOR_FAULTS = [
   'crash before',
   'crash after',
   'refused',
@@ -24,9 +24,9 @@ export const ACTOR_FAULTS = [
   'outcomes lost',
 ] as const;
 
-export type ObserverFault = (typeof OBSERVER_FAULTS)[number];
+export type LeaderFault = (typeof LEADER_FAULTS)[number];
 /** `at` counts the writes of one turn. */
-export type ActorFault = { kind: (typeof ACTOR_FAULTS)[number]; at: number };
+export type ExecutorFault = { kind: (typeof EXECUTOR_FAULTS)[number]; at: number };
 
 const DOWN = { problem: { reason: 'TemporalStateFetchFailed', message: 'Temporal is down.' } };
 
@@ -52,7 +52,7 @@ export class ModelController {
   }
 
   /** Reconciles until no reading is missing. */
-  observe(fault?: ObserverFault): void {
+  observe(fault?: LeaderFault): void {
     if (!this.hearsLate) for (const { question } of this.readings.values()) this.ask(question);
     for (let passes = 0; ; passes++) {
       assert(passes < 20, 'its readings never suffice');
@@ -64,7 +64,7 @@ export class ModelController {
     }
   }
 
-  private record(decision: Decision, fault?: ObserverFault): void {
+  private record(decision: Decision, fault?: LeaderFault): void {
     const { world } = this;
     const { events, bodies, patches, statuses } = decision;
     const protection = patches.find(
@@ -89,7 +89,7 @@ export class ModelController {
     }
   }
 
-  act(fault?: ActorFault): void {
+  act(fault?: ExecutorFault): void {
     const { world } = this;
     const { state, attempts } = world.database;
     const dispatch = this.dispatch.splice(0);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import type { VersionStatus } from '#contracts';
-import { ACTOR_FAULTS, type ModelController, OBSERVER_FAULTS } from './controller.js';
+import { EXECUTOR_FAULTS, LEADER_FAULTS, type ModelController } from './controller.js';
 import { EMPTY } from './database.js';
 import * as user from './user.js';
 import { COPY_KINDS, OUTAGES, type World } from './world.js';
@@ -32,9 +32,9 @@ function step<Args extends unknown[]>(
 
 const maybe = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { nil: undefined, freq: 2 });
 const index = fc.nat(3);
-const observerFault = fc.constantFrom(...OBSERVER_FAULTS);
-const actorFault = fc.record(
-  { kind: fc.constantFrom(...ACTOR_FAULTS), at: index },
+const leaderFault = fc.constantFrom(...LEADER_FAULTS);
+const executorFault = fc.record(
+  { kind: fc.constantFrom(...EXECUTOR_FAULTS), at: index },
   { noNullPrototype: true },
 );
 const templateName = fc.constantFrom<user.TemplateName[]>('budget', 'autoscaler', 'broken');
@@ -69,13 +69,13 @@ function replaceDatabase({ world, controller }: Simulation, database: World['dat
 
 export const STEP: fc.Arbitrary<Step> = fc.oneof(
   step(6, 'settle', [], (simulation) => simulation.settle()),
-  step(3, 'observe', [maybe(observerFault)], ({ controller }, fault) => controller.observe(fault)),
-  step(2, 'act', [maybe(actorFault)], ({ controller }, fault) => controller.act(fault)),
+  step(3, 'observe', [maybe(leaderFault)], ({ controller }, fault) => controller.observe(fault)),
+  step(2, 'act', [maybe(executorFault)], ({ controller }, fault) => controller.act(fault)),
   step(2, 'tick', [], ({ world }) => world.tick()),
   step(
     10,
     'rounds',
-    [fc.array(maybe(actorFault), { minLength: 1, maxLength: 5 })],
+    [fc.array(maybe(executorFault), { minLength: 1, maxLength: 5 })],
     ({ world, controller }, faults) => {
       for (const fault of faults) {
         controller.observe();

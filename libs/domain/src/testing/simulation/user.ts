@@ -1,6 +1,6 @@
 import type { VersionStatus } from '#contracts';
-import { managed } from './actor.js';
 import { WORKER } from './cluster.js';
+import { managed } from './executor.js';
 import { buildOf, type World } from './world.js';
 
 // What users and operators do to the world.

@@ -5,7 +5,7 @@ import type { Outcome } from '../../plan/intents/conclude.js';
 import { assertSafe } from './promises.js';
 import { IDENTITY, type World } from './world.js';
 
-// What the controller's actors do with an intent, and what the servers answer.
+// What the controller's executors do with an intent, and what the servers answer.
 
 const DONE: Outcome = { result: 'succeeded', written: null };
 const STALE: Outcome = { result: 'superseded', reason: 'It changed before the write.' };
