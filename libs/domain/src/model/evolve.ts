@@ -37,8 +37,12 @@ function apply(state: WorkerState, event: DomainEvent): WorkerState {
     }
     case 'ReadinessChanged':
       return { ...state, readiness: event.data };
-    case 'TargetChanged':
-      return { ...state, target: event.data.to };
+    case 'TargetChanged': {
+      const target = event.data.to;
+      // A target's pinned work is not counted, so nothing else would ever say that it has ended.
+      const builds = state.builds.map((b) => (b.buildID === target ? { ...b, pinned: false } : b));
+      return { ...state, target, builds };
+    }
     case 'RoutingChanged':
       return { ...state, routing: event.data };
     case 'TemplateObserved': {

@@ -145,6 +145,19 @@ describe('a build that is still needed', () => {
     ]);
   });
 
+  test('is no longer kept as Draining once it is the target again, whose pinned work is not counted', () => {
+    const { given, a, b } = afterRollout();
+    given.template('scaler', HPA, ['Draining']);
+    given.temporal({ [a]: 'Drained', [b]: 'Current' });
+    given.pinned = { [a]: 1 };
+    given.settle();
+    expect(given.of('HorizontalPodAutoscaler', a)).toHaveLength(1);
+    given.deploy('a');
+    expect(given.of('HorizontalPodAutoscaler', a)).toHaveLength(0);
+    given.deploy('b');
+    expect(given.of('HorizontalPodAutoscaler', a)).toHaveLength(1);
+  });
+
   test('is kept as Draining when it is superseded with a workflow pinned to it', () => {
     const { given, a, b } = afterRollout(AT_ONCE);
     given.temporal({ [a]: 'Current', [b]: 'Inactive' });
