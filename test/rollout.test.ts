@@ -79,10 +79,15 @@ test.concurrent(
     const v1 = await worker.deploy('v1');
     await worker.deploy('v2', {}, 'Ramping');
     await worker.deploy('v3', { deployment: { replicas: 0 } }, 'WaitingForPollers');
+    // That reason is about the target, and may be written while the ramp is being cleared.
+    const routes = await eventually(async () => {
+      const done = await worker.audit({ action: 'route', outcome: 'succeeded' });
+      expect(done).toHaveLength(3);
+      return done;
+    });
     expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
 
     const targets = await worker.events('TargetChanged');
-    const routes = await worker.audit({ action: 'route', outcome: 'succeeded' });
     expect(routes).toMatchObject(targets.map(({ version, actor }) => ({ cause: version, actor })));
     expect(targets[0].actor).toEqual({ source: 'kubernetes', name: expect.any(String) });
   },
