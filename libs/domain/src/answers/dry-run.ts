@@ -7,7 +7,7 @@ import {
   resourceKey,
   type WorkerPath,
 } from '#contracts';
-import { differences, reversed, toChanges } from '../data/diff.js';
+import { differences, removalOf, reversed, toChanges } from '../data/diff.js';
 import { writtenOf } from '../model/managed-fields.js';
 import { bodiesOf, type Snapshot } from '../model/snapshot.js';
 import { hasWork, isAbout, isRouted, type OpenIntent, type WorkerState } from '../model/state.js';
@@ -68,10 +68,7 @@ function itemFor({ state, proposed }: DryRun, intent: OpenIntent, bodies: Snapsh
   const item = { template, buildID, resource, reason: intent.reason, redacted: false };
   const copy = state.copies.find((other) => isAbout(resource)(other) && !other.deleting);
   const applied = copy && bodies.get(copy.body);
-  if (operation.type !== 'apply')
-    return [
-      { ...item, action: 'delete', diff: toChanges(differences(undefined, applied ?? {}).map(reversed)) },
-    ];
+  if (operation.type !== 'apply') return [{ ...item, action: 'delete', diff: removalOf(applied ?? {}) }];
 
   // The log lacks a template's update policy, so only a proposed one can be said to change a copy.
   if (copy && !proposed.some(({ facts }) => facts.name === template)) return [];

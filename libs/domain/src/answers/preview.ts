@@ -5,7 +5,7 @@ import { SLIPWAY } from '../model/cause.js';
 import { evolve } from '../model/evolve.js';
 import { deploymentName } from '../model/names.js';
 import { INITIAL_STATE, type WorkerState } from '../model/state.js';
-import type { ExaminedTemplate } from '../model/template.js';
+import { type ExaminedTemplate, findExamined } from '../model/template.js';
 import type { Worker } from '../model/worker.js';
 import { place } from '../plan/placement/place.js';
 import { findWarnings } from '../plan/placement/warnings.js';
@@ -75,8 +75,6 @@ export function preview(input: PreviewInput): { objects: JsonObject[]; warnings:
     buildID,
   );
 
-  const bodyOf = (template: { name: string; kind: string | null }): JsonObject =>
-    templates.find(({ facts }) => facts.name === template.name && facts.kind === template.kind)?.body ?? {};
   const build = { namespace, worker: name, buildID, deploymentName: deployment.name };
   const context = { ...build, temporalNamespace: endpoint.temporalNamespace, stripTemporalPrefix };
   const sizing = {
@@ -99,7 +97,7 @@ export function preview(input: PreviewInput): { objects: JsonObject[]; warnings:
       ...place(state)
         .filter(({ verdict }) => verdict === 'apply')
         .map(({ template, templateKind }) =>
-          renderCopy(template, bodyOf({ name: template, kind: templateKind }), context),
+          renderCopy(template, findExamined(templates, template, templateKind)?.body ?? {}, context),
         ),
     ],
     warnings: findWarnings(state, templates),

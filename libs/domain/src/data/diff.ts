@@ -88,3 +88,8 @@ export function toChanges(found: readonly Difference[]): Change[] {
     to: shortened(maskEnv(to ?? null, path)),
   }));
 }
+
+/** The diff of a delete: what was there. */
+export function removalOf(object: JsonObject): Change[] {
+  return toChanges(differences(undefined, object).map(reversed));
+}

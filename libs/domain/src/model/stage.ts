@@ -99,7 +99,9 @@ export function deploymentOf({ live }: View, buildID: string, group = DEFAULT_GR
 /** Each Deployment that the build should have is there, and passes the test. */
 export function eachDeployment(view: View, buildID: string, test: (live: KubeObject) => boolean): boolean {
   const wanted = findBuild(view.state, buildID)?.spec?.deployments;
-  return (
-    wanted?.every(({ group }) => [deploymentOf(view, buildID, group)].some((d) => d && test(d))) ?? false
-  );
+  if (!wanted) return false;
+  return wanted.every(({ group }) => {
+    const live = deploymentOf(view, buildID, group);
+    return live !== undefined && test(live);
+  });
 }

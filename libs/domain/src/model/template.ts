@@ -6,6 +6,7 @@ import {
   type KubeObject,
   stringAt,
   type TemplateFacts,
+  type TemplateKind,
   type TypeMeta,
   type UpdatePolicy,
   without,
@@ -21,6 +22,14 @@ export interface ExaminedTemplate {
   updatePolicy?: UpdatePolicy;
   /** The fields behind an `InvalidTemplate`. */
   errors: FieldError[];
+}
+
+export function findExamined(
+  templates: readonly ExaminedTemplate[],
+  name: string,
+  kind: TemplateKind | null,
+): ExaminedTemplate | undefined {
+  return templates.find(({ facts }) => facts.name === name && facts.kind === kind);
 }
 
 export function typeOf(template: unknown): TypeMeta {

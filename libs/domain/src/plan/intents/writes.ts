@@ -12,7 +12,7 @@ import {
   type TemporalEndpoint,
   workerKey,
 } from '#contracts';
-import { type Difference, differences, reversed, toChanges } from '../../data/diff.js';
+import { type Difference, differences, removalOf, toChanges } from '../../data/diff.js';
 import { bodyDigest } from '../../data/digest.js';
 import { shapeOf } from '../../data/tree.js';
 import { replicasOf } from '../../model/deployment.js';
@@ -56,7 +56,7 @@ export function deleting(live: KubeObject): Write {
   return {
     operation: { type: 'delete', uid, resourceVersion },
     resource: refOf(live),
-    diff: () => toChanges(differences(undefined, live).map(reversed)),
+    diff: () => removalOf(live),
   };
 }
 

@@ -14,7 +14,7 @@ import { isOrphan } from '../../model/deployment.js';
 import { copyName } from '../../model/names.js';
 import { bodyOf, identify, record, type Stage, type View } from '../../model/stage.js';
 import type { Build } from '../../model/state.js';
-import { isConfigMap } from '../../model/template.js';
+import { findExamined, isConfigMap } from '../../model/template.js';
 import { type CopyContext, renderCopy } from '../../render/copy.js';
 import { renderService } from '../../render/service.js';
 import { baseOf } from '../build/bases.js';
@@ -81,7 +81,7 @@ function liveConfig(
 export function* desiredCopy(view: View, placement: Placement, placing: Placing): Stage<DesiredCopy[]> {
   const { template: name, templateKind, buildID, renders, reason } = placement;
   const { build, spec, versioned } = placing;
-  const found = view.templates.find(({ facts }) => facts.name === name && facts.kind === templateKind);
+  const found = findExamined(view.templates, name, templateKind);
   const template = found?.body && !found.facts.deleting ? found : undefined;
   const referenced = isConfigMap(renders) && spec.configs.includes(name);
   const body = isConfigMap(renders)

@@ -11,7 +11,7 @@ import { same } from '../../data/digest.js';
 import { ceilingOf, scalesToZero } from '../../model/family.js';
 import { record, type Stage, type View } from '../../model/stage.js';
 import type { Template, WorkerState } from '../../model/state.js';
-import type { ExaminedTemplate } from '../../model/template.js';
+import { type ExaminedTemplate, findExamined } from '../../model/template.js';
 import type { CopyReport } from './copies.js';
 import { displacer, isUsable, selects } from './place.js';
 
@@ -119,8 +119,7 @@ function strictBudgets(setup: Setup): Warning[] {
 /** What is likely a mistake in a worker's templates. It is said before any build is affected. */
 export function findWarnings(state: WorkerState, examined: readonly ExaminedTemplate[]): Warning[] {
   if (!state.worker) return [];
-  const bodyOf = ({ name, kind }: Template): JsonObject =>
-    examined.find(({ facts }) => facts.name === name && facts.kind === kind)?.body ?? {};
+  const bodyOf = ({ name, kind }: Template): JsonObject => findExamined(examined, name, kind)?.body ?? {};
   const setup = { worker: state.worker, templates: state.templates.filter(isUsable), bodyOf };
   return [...overlaps(setup), ...autoscalerGaps(setup), ...strictBudgets(setup)];
 }
