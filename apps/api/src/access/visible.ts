@@ -2,7 +2,7 @@ import { kindKey, TEMPORAL_API_VERSION, type TypeMeta } from '#contracts';
 import type { PlacedState, WorkerQueries } from '#store';
 import { requireNamespace } from './access.guard.js';
 import type { Caller } from './caller.js';
-import { quotedKinds, withholdQuotes, withholdReasons } from './withhold.js';
+import { quotedKinds, withholdFrom } from './withhold.js';
 
 /** The namespaces that a list may draw on: the one asked for, or those the caller sees. `undefined` is all. */
 export async function visibleNamespaces(
@@ -36,11 +36,6 @@ export async function readableAmong(
   return (type) => readable.has(kindKey(type));
 }
 
-export async function seenBy(
-  caller: Caller,
-  namespace: string,
-  { state, placements }: PlacedState,
-): Promise<PlacedState> {
-  const mayRead = await readableAmong(caller, namespace, quotedKinds(state));
-  return { state: withholdQuotes(state, mayRead), placements: withholdReasons(state, placements, mayRead) };
+export async function seenBy(caller: Caller, namespace: string, worker: PlacedState): Promise<PlacedState> {
+  return withholdFrom(worker, await readableAmong(caller, namespace, quotedKinds(worker.state)));
 }

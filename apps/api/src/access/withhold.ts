@@ -1,5 +1,6 @@
 import { Kinds, type Readiness, type TemplateFacts, type TypeMeta } from '#contracts';
-import { place, type Placement, type WorkerState } from '#domain';
+import { place, type WorkerState } from '#domain';
+import type { PlacedState } from '#store';
 
 /** Stands in for a message that could quote an object which the caller may not read. */
 export const WITHHELD = 'the details are only for those who may get this kind';
@@ -25,7 +26,7 @@ export function quotedKinds({ templates, intents, readiness }: WorkerState): Typ
   ];
 }
 
-export function withholdQuotes(state: WorkerState, mayRead: (type: TypeMeta) => boolean): WorkerState {
+function withholdQuotes(state: WorkerState, mayRead: (type: TypeMeta) => boolean): WorkerState {
   const { readiness } = state;
   const quoted = quotedByReadiness(readiness);
   return {
@@ -41,11 +42,8 @@ export function withholdQuotes(state: WorkerState, mayRead: (type: TypeMeta) => 
 }
 
 /** A held placement's reason quotes its template's problem, so the reasons are worded anew where one is withheld. */
-export function withholdReasons(
-  state: WorkerState,
-  placements: Placement[],
-  mayRead: (type: TypeMeta) => boolean,
-): Placement[] {
+export function withholdFrom(worker: PlacedState, mayRead: (type: TypeMeta) => boolean): PlacedState {
+  const state = withholdQuotes(worker.state, mayRead);
   const quotes = state.templates.some(({ problem, renders }) => problem && !mayRead(renders));
-  return quotes ? place(withholdQuotes(state, mayRead)) : placements;
+  return { state, placements: quotes ? place(state) : worker.placements };
 }

@@ -1,6 +1,5 @@
 import { NotFoundException } from '@nestjs/common';
 import { workerKey, type WorkerPath } from '#contracts';
-import type { WorkerState } from '#domain';
 import type { PlacedState, WorkerQueries } from '#store';
 
 export function unknownWorker({ namespace, name }: WorkerPath): NotFoundException {
@@ -15,8 +14,4 @@ export async function knownWorker(
   const worker = await workers.get(path, at);
   if (!worker) throw unknownWorker(path);
   return worker;
-}
-
-export async function knownState(workers: WorkerQueries, path: WorkerPath): Promise<WorkerState> {
-  return (await knownWorker(workers, path)).state;
 }

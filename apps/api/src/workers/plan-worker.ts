@@ -7,7 +7,7 @@ import type { Caller } from '../access/caller.js';
 import { readableAmong } from '../access/visible.js';
 import { InvalidRequest } from '../http/problems.js';
 import { type ApiOptions, OPTIONS } from '../options.js';
-import { knownState } from './known-worker.js';
+import { knownWorker } from './known-worker.js';
 import { PlanEnvironment } from './plan-environment.js';
 import { examineProposed, requestErrors } from './plan-request.js';
 
@@ -31,7 +31,7 @@ export class PlanWorkerHandler implements IQueryHandler<PlanWorker> {
   ) {}
 
   async execute({ caller, path, request }: PlanWorker): Promise<Plan> {
-    const state = await knownState(this.workers, path);
+    const { state } = await knownWorker(this.workers, path);
     const environment = await this.environment.read(caller, path.namespace, request.templates);
     const proposed = examineProposed(state, request.templates, environment);
     const errors = [...requestErrors(path, state, request, proposed)];
