@@ -22,7 +22,9 @@ const ORDER = {
     'observe/',
     'plan/intents/',
     'plan/build/',
+    'plan/analysis/',
     'plan/rollout/',
+    'plan/commands/',
     'plan/scale/',
     'plan/placement/',
     'plan/sunset/',
@@ -37,6 +39,7 @@ const ORDER = {
     'credentials/',
     'workqueue/',
     'kube-cache/',
+    'signals/',
     'temporal-cache/',
     'execute/',
     'reconcile/',
@@ -72,7 +75,8 @@ module.exports = {
     {
       name: 'cli-starts-services-lazily',
       severity: 'error',
-      from: { path: '^apps/cli/' },
+      // What talks to Kubernetes is itself loaded only when its command runs.
+      from: { path: '^apps/cli/', pathNot: '^apps/cli/src/cluster/' },
       to: {
         path: PROJECT,
         pathNot: '^(apps/cli|libs/contracts|libs/domain|libs/templates)/',

@@ -9,12 +9,18 @@ spec:
     connectionRef: { name: temporal }
     temporalNamespace: default
   rollout:
-    strategy: AllAtOnce
+    strategy: Progressive
+    # A step this large and short suits a demonstration.
+    steps:
+      - { rampPercentage: 50, pauseDuration: 30s }
+    analysis: {}
   deployment:
     template:
       spec:
         containers:
           - name: worker
             image: slipway-example-worker:v1
+            env:
+              - { name: CURRENCY, value: EUR }
             envFrom:
               - configMapRef: { name: 'wrt:orders-config' }

@@ -34,9 +34,11 @@ describe('rendering', () => {
     expect(await readFile(chartPath('slipway-crds/files/crds.yaml'), 'utf8')).toBe(await slipwayCrds());
   });
 
-  test('a companion gets one CRD', async () => {
+  test("a companion gets only Slipway's own CRDs", async () => {
     const { stdout } = await home.runCli(['crds', '--mode', 'companion']);
-    expect(parseManifests(stdout)).toMatchObject([{ spec: { names: { kind: 'BuildResourceTemplate' } } }]);
+    expect(parseManifests(stdout)).toMatchObject(
+      ['BuildResourceTemplate', 'WorkerCommand'].map((kind) => ({ spec: { names: { kind } } })),
+    );
   });
 
   test("the default kinds are the command line's", async () => {
@@ -64,7 +66,7 @@ describe('rendering', () => {
       'metrics',
       'api',
     ]);
-    expect(of('PrometheusRule')[0].spec.groups[0].rules).toHaveLength(5);
+    expect(of('PrometheusRule')[0].spec.groups[0].rules).toHaveLength(7);
     const deployment = of('Deployment').find(({ metadata }) => metadata.name === 'slipway-api');
     expect(deployment.spec.template.spec.containers[0]).toMatchObject({
       env: [{ valueFrom: { secretKeyRef: { name: 'slipway', key: 'READ_ONLY_URL' } } }],

@@ -40,6 +40,11 @@ beforeAll(async () => {
 });
 
 describe('with statuses from Temporal', () => {
+  test('a command is rejected, with the reason', async () => {
+    const { code, stderr } = await s.runCli(['abort', 'orders', '--kubeconfig', await s.kubeconfig()]);
+    expect([code, stderr]).toEqual([1, expect.stringContaining('companion mode')]);
+  });
+
   test("copies follow the official controller's rollout", async () => {
     await s.kube.apply(configMap('values', { REGION: 'eu' }));
     await orders.template('strict', budget(), { versionStatuses: ['Ramping', 'Current'] }, BRT);

@@ -41,7 +41,7 @@ test.concurrent.each([
   },
 );
 
-test('the API server takes the progressive example and what slipway render makes of the examples', async () => {
+test('the API server takes the rollout examples and what slipway render makes of the examples', async () => {
   const files = ['orders', 'config-maps', 'keda', 'pdb', 'vpa', 'progressive', 'base-templates'].map(
     (name) => `examples/${name}.yaml`,
   );
@@ -57,6 +57,6 @@ test('the API server takes the progressive example and what slipway render makes
     'Service',
   ]);
   await s.kubectl(['apply', '--server-side', '--dry-run=server', '-f', '-'], {
-    stdin: `${stdout}---\n${await example('progressive')}`,
+    stdin: `${stdout}---\n${await example('progressive')}---\n${await example('checks')}`,
   });
 });

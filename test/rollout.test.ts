@@ -27,12 +27,6 @@ const progressive = (...percentages: number[]) => ({
 });
 const gated = (gate: any) => ({ spec: { rollout: { strategy: 'AllAtOnce', gate } } });
 const podRunner = (value: string) => ({ container: { env: [{ name: 'POD_RUNNER', value }] } });
-const routingOf = async (worker: any) => {
-  const { currentDeploymentVersion, rampingDeploymentVersion, rampingVersionPercentage } = (
-    await worker.describe()
-  ).routingConfig;
-  return [currentDeploymentVersion?.buildId, rampingDeploymentVersion?.buildId, rampingVersionPercentage];
-};
 
 test.concurrent(
   'a Progressive rollout holds its step for the whole pause, and a revert is current at once',
@@ -44,7 +38,7 @@ test.concurrent(
     await worker.park();
 
     const v2 = await worker.deploy('v2', {}, 'Ramping');
-    expect(await routingOf(worker)).toEqual([v1, v2, 25]);
+    expect(await worker.routing()).toEqual([v1, v2, 25]);
     expect((await worker.until('Ramping')).object.status.targetVersion).toMatchObject({
       status: 'Ramping',
       rampPercentage: 25,
@@ -58,7 +52,7 @@ test.concurrent(
     await worker.deploy('v1', {
       spec: { rollout: { strategy: 'Progressive', steps: steps(25), gate: { workflowType: 'fail' } } },
     });
-    expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
+    expect(await worker.routing()).toEqual([v1, undefined, 0]);
     expect(await worker.audit({ action: 'gate' })).toEqual([]);
   },
 );
@@ -68,7 +62,7 @@ test.concurrent('reverting to the current build in mid-ramp clears the ramp', as
   const v1 = await worker.deploy('v1');
   await worker.deploy('v2', {}, 'Ramping');
   await worker.deploy('v1');
-  expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
+  expect(await worker.routing()).toEqual([v1, undefined, 0]);
 });
 
 test.concurrent(
@@ -85,7 +79,7 @@ test.concurrent(
       expect(done).toHaveLength(3);
       return done;
     });
-    expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
+    expect(await worker.routing()).toEqual([v1, undefined, 0]);
 
     const targets = await worker.events('TargetChanged');
     expect(routes).toMatchObject(targets.map(({ version, actor }) => ({ cause: version, actor })));
@@ -118,7 +112,7 @@ test.concurrent('a first build ramps when unversioned workers serve all its task
     async () => (await s.temporal.workflowService.describeTaskQueue(queue)).pollers.length > 0,
   );
   const v1 = await worker.deploy('v1', {}, 'Ramping');
-  expect(await routingOf(worker)).toEqual([undefined, v1, 10]);
+  expect(await worker.routing()).toEqual([undefined, v1, 10]);
 });
 
 test.concurrent(
@@ -142,7 +136,7 @@ test.concurrent(
       ]),
     );
     await worker.deploy('v2', gated({ workflowType: 'smoke', input: { n: 1 } }), 'GateFailed');
-    expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
+    expect(await worker.routing()).toEqual([v1, undefined, 0]);
     expect(await worker.audit({ action: 'gate', outcome: 'succeeded' })).toHaveLength(2);
 
     await s.kubectl(['annotate', 'wd', 'gated', 'slipway.dev/retry-gate=1']);
@@ -218,7 +212,7 @@ test.concurrent(
     expect((await worker.until('ManagedByOther')).message).toMatch(
       /^alice manages .*manager-identity unset.*--take-over-identity/,
     );
-    expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
+    expect(await worker.routing()).toEqual([v1, undefined, 0]);
     await manage('legacy/a/b');
     await worker.until('RolloutComplete');
     expect((await worker.describe()).managerIdentity).toBe(identity);
@@ -255,7 +249,7 @@ test.concurrent(
     s.startPoller(worker.key, { deploymentName: worker.key, buildId: v3 });
     await worker.untilStatus(v3, 'Inactive');
     await afterTemporalCalls(controller, 4);
-    expect(await routingOf(worker)).toEqual([v1, undefined, 0]);
+    expect(await worker.routing()).toEqual([v1, undefined, 0]);
   },
 );
 

@@ -1,5 +1,6 @@
 // Runs `crds`, `controller` and `api` of the `slipway` executable that is named, against a local stack.
 import assert from 'node:assert/strict';
+import { dirname, join } from 'node:path';
 import * as local from './local-stack/index.js';
 
 async function check(slipway: string, stack: local.Stack): Promise<void> {
@@ -11,6 +12,8 @@ async function check(slipway: string, stack: local.Stack): Promise<void> {
   });
   const options = { env, cwd: directory };
   await local.installCrds(stack.kube, await local.runOk(slipway, ['crds'], options));
+
+  assert.match(await local.runOk(join(dirname(slipway), 'kubectl-slipway'), ['--help'], options), /promote/);
 
   const [health, listen] = [await local.freeAddress(), await local.freeAddress()];
   const probes = ['--metrics-bind-address=0', `--health-probe-bind-address=${health}`];

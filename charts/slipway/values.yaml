@@ -71,13 +71,16 @@ rbac:
   aggregate: true
 
 admission:
-  # Without it, whoever may write a template may have Slipway create any allowed kind in that namespace.
+  # Without it, whoever may write a template may have Slipway create any allowed kind in that namespace,
+  # and a command may claim to be anyone's.
   enabled: true
 
 controller:
   replicas: 2
   # In Temporal. When empty: slipway/<namespace>/<that namespace's UID>.
   identity: ''
+  # What rollouts' prometheus checks query. For a URL with a password, set SLIPWAY_PROMETHEUS_URL in extraEnv.
+  prometheusUrl: ''
   extraArgs: []
   extraEnv: []
   extraVolumes: []

@@ -17,8 +17,13 @@ data:
     -- A first sync passes through the last two while the Connection and the config are applied.
     local statuses = {
       WaitingForPromotion = "Suspended",
+      WaitingForApproval = "Suspended",
+      RolloutPaused = "Suspended",
+      RolloutAborted = "Degraded",
       WaitingForPollers = "Progressing",
+      WaitingForData = "Progressing",
       Ramping = "Progressing",
+      Watching = "Progressing",
       Deleting = "Progressing",
       ConnectionNotFound = "Progressing",
       WaitingForConfig = "Progressing",

@@ -7,3 +7,9 @@ export interface Settings {
 export async function readSettings(): Promise<Settings> {
   return { buildId: process.env.TEMPORAL_WORKER_BUILD_ID ?? '', greeting: process.env.GREETING ?? null };
 }
+
+/** A build that is given a currency it does not know fails every charge. */
+export async function charge(): Promise<void> {
+  const { CURRENCY = 'EUR' } = process.env;
+  if (!Intl.supportedValuesOf('currency').includes(CURRENCY)) throw new Error(`Unknown currency ${CURRENCY}`);
+}

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { NativeConnection, Worker } from '@temporalio/worker';
+import { NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import * as activities from './activities.js';
 
 /** Slipway sets these on every container of a worker. */
@@ -14,6 +14,9 @@ const version = {
   deploymentName: injected('TEMPORAL_DEPLOYMENT_NAME'),
   buildId: injected('TEMPORAL_WORKER_BUILD_ID'),
 };
+
+// A rollout's checks read the heartbeats, which by default come only once a minute.
+Runtime.install({ workerHeartbeatInterval: '5s' });
 
 const connection = await NativeConnection.connect({ address: injected('TEMPORAL_ADDRESS') });
 const worker = await Worker.create({

@@ -9,6 +9,10 @@ import {
 import type * as activities from './activities.js';
 
 const { readSettings } = proxyActivities<typeof activities>({ startToCloseTimeout: '10s' });
+const { charge } = proxyActivities<typeof activities>({
+  startToCloseTimeout: '10s',
+  retry: { maximumAttempts: 2 },
+});
 
 const finishSignal = defineSignal('finish');
 const settingsUpdate = defineUpdate<activities.Settings>('settings');
@@ -27,4 +31,8 @@ export async function park(): Promise<activities.Settings> {
 /** Shows which build takes new work, and with what configuration. */
 export function settings(): Promise<activities.Settings> {
   return readSettings();
+}
+
+export function order(): Promise<void> {
+  return charge();
 }

@@ -3,7 +3,7 @@ import { type ServerName, startTestStack } from '../support/index.js';
 import { CRASHES, lostReplies } from './cases/crashes.js';
 import { brokenBy, MUTATIONS } from './cases/mutations.js';
 import { apiServerOutage, temporalOutage } from './cases/outages.js';
-import { emptyDatabase, replacedObjects } from './cases/replacements.js';
+import { databaseLostInAbort, emptyDatabase, replacedObjects } from './cases/replacements.js';
 import { REPLICAS } from './cases/replicas.js';
 import { check } from './harness/checker.js';
 import { type Step, tellStory } from './harness/story.js';
@@ -17,7 +17,14 @@ const { withRun, referenceState, survives } = faultSuite(stack.info);
 describe.concurrent('behind proxies', () => {
   test('a run without faults keeps every promise', referenceState);
 
-  const faults = [apiServerOutage, temporalOutage, lostReplies, replacedObjects, emptyDatabase];
+  const faults = [
+    apiServerOutage,
+    temporalOutage,
+    lostReplies,
+    replacedObjects,
+    emptyDatabase,
+    databaseLostInAbort,
+  ];
   for (const fault of [...REPLICAS, ...faults, ...CRASHES]) test(fault.name, survives(fault));
 
   for (const mutation of MUTATIONS) {
@@ -25,6 +32,7 @@ describe.concurrent('behind proxies', () => {
       withRun({ env: brokenBy(mutation) }, async (run) => {
         await run.replica.untilReady();
         await tellStory(run, {}, mutation.lastStep ?? 'first');
+        await mutation.afterwards?.(run);
         expect((await check(run))[mutation.promise]).toContainEqual(expect.stringMatching(mutation.evidence));
       }));
   }

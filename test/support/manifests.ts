@@ -63,3 +63,12 @@ export function scaledObject(spec: any = {}) {
 export function configMap(name: string | undefined, data: Record<string, string>, rest: any = {}) {
   return { apiVersion: 'v1', kind: 'ConfigMap', ...(name && { metadata: { name } }), data, ...rest };
 }
+
+export function command(worker: string, action: string, buildID: string, spec: any = {}) {
+  return {
+    apiVersion: 'slipway.dev/v1alpha1',
+    kind: 'WorkerCommand',
+    metadata: { generateName: `${worker}-` },
+    spec: { workerDeploymentRef: { name: worker }, action, buildID, ...spec },
+  };
+}

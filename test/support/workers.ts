@@ -133,6 +133,20 @@ export function workerIn(s: Scenario, name: string, defaults: Deploy = {}) {
       const request = { namespace: s.temporalNamespace, deploymentName: key };
       return (await s.temporal.workflowService.describeWorkerDeployment(request)).workerDeploymentInfo;
     },
+    /** Current, ramping and the percentage. */
+    async routing(): Promise<unknown[]> {
+      const config = (await worker.describe()).routingConfig;
+      return [
+        config.currentDeploymentVersion?.buildId,
+        config.rampingDeploymentVersion?.buildId,
+        config.rampingVersionPercentage,
+      ];
+    },
+    /** The reasons of its Kubernetes Events of type Warning. */
+    async warnings(): Promise<string[]> {
+      const query = { fieldSelector: `involvedObject.name=${name},type=Warning` };
+      return (await s.kube.list<any>('Event', { apiVersion: 'v1', query })).map(({ reason }) => reason);
+    },
     /** Moves the routing as an operator would. */
     setCurrent: (buildId: string, identity = 'operator') =>
       s.temporal.workflowService.setWorkerDeploymentCurrentVersion({

@@ -61,6 +61,7 @@ function invite({ kubeconfig, temporalAddress }: local.Stack, api: local.Api, ku
   say(`  Temporal    ${temporalAddress}\n`);
   say(`  ${kubectl} --kubeconfig ${kubeconfig} get wd,wrt,deploy,pdb,hpa`);
   say(`  node ${relative('.', local.cliPath())} explain orders -n default --server ${api.url}`);
+  say(`  node ${relative('.', local.cliPath())} abort orders --kubeconfig ${kubeconfig}`);
 }
 
 const services: local.ManagedProcess[] = [];

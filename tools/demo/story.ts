@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import type { Client, WorkflowHandle } from '@temporalio/client';
 import { type AuditEntry, numberAt, type Page, type WorkerView } from '#contracts';
 import { type Api, eventually, type KubeClient, type KubeObject } from '../local-stack/index.js';
+import { withOrders } from './traffic.js';
 
 export interface Stage {
   kube: KubeClient;
@@ -24,14 +25,18 @@ const patiently = <T>(what: string, check: () => Promise<T>): Promise<T> => even
 /** Each step does something, waits until it sees the result, and says what it saw. */
 export class Story {
   private v1 = '';
-  private v2 = '';
+  private v3 = '';
   private parked: WorkflowHandle | undefined;
 
   readonly steps: [title: string, play: () => Promise<string>][] = [
     ['Deploy v1 with its budgets, autoscalers and config', () => this.deploy()],
     ['Try to evict the pod of v1', () => this.refusedEviction()],
     ['Park a workflow on v1', () => this.park()],
-    ['Roll out v2, with a new image and a new greeting', () => this.rollOut()],
+    [
+      'Roll out v2, which fails every charge, with nothing but analysis: {} to guard it',
+      () => this.badBuild(),
+    ],
+    ['Roll out its fix, v3, with a new greeting too', () => this.rollOut()],
     ['Watch the copies of v1 follow its status', () => this.handOver()],
     ['Ask old and new builds for their values', () => this.values()],
     ['Evict the pod of v1', () => this.eviction()],
@@ -71,13 +76,37 @@ export class Story {
     return `long-running-order is pinned to ${buildId}`;
   }
 
+  private async badBuild(): Promise<string> {
+    const { kube, temporal } = this.stage;
+    await kube.applyYaml((await example('orders')).replace(':v1', ':v2').replace('EUR', 'EURO'));
+    await this.buildThatIs('Ramping', 'v2');
+    const aborted = (): Promise<WorkerView> =>
+      patiently('v2 to be aborted', async () => {
+        const worker = await this.worker();
+        assert.deepEqual(
+          [worker.readiness?.reason, worker.ramp, worker.currentBuildID],
+          ['RolloutAborted', null, this.v1],
+        );
+        return worker;
+      });
+    const { rollout } = await withOrders(temporal, aborted);
+    const failing = rollout?.checks?.filter(({ result }) => result === 'Failing') ?? [];
+    const evidence = failing.map(({ name, message }) => `${name}: ${message}`);
+    return [`${rollout?.buildID} is aborted, and ${this.v1} has all new work again`, ...evidence].join(
+      '\n   ',
+    );
+  }
+
   private async rollOut(): Promise<string> {
-    const { kube } = this.stage;
+    const { kube, temporal } = this.stage;
     // As with Helm, the two edits land one after the other. A build of only the first is superseded and removed.
     await kube.applyYaml((await example('config-maps')).replace('Hello', 'Ahoy'));
-    await kube.applyYaml((await example('orders')).replace(':v1', ':v2'));
-    this.v2 = await this.buildThatIs('Current', 'v2');
-    return `${this.v2} is Current, with ${await this.copiesOf(this.v2, { minAvailable: 1 }, [3, 50])}`;
+    await kube.applyYaml((await example('orders')).replace(':v1', ':v3'));
+    await this.buildThatIs('Ramping', 'v3');
+    this.v3 = await withOrders(temporal, () => this.buildThatIs('Current', 'v3'));
+    const { rollout } = await this.worker();
+    const copies = await this.copiesOf(this.v3, { minAvailable: 1 }, [3, 50]);
+    return `${this.v3} is Current, with its checks ${rollout?.checksSummary}, ${copies}`;
   }
 
   private async handOver(): Promise<string> {
@@ -88,12 +117,12 @@ export class Story {
   private async values(): Promise<string> {
     const old = await this.parked?.executeUpdate<Settings, []>('settings');
     assert.deepEqual(old, { buildId: this.v1, greeting: 'Hello' });
-    const fresh = await patiently('a workflow on v2', async () => {
+    const fresh = await patiently('a workflow on v3', async () => {
       const settings = (await this.stage.temporal.workflow.execute('settings', {
         taskQueue: 'orders',
         workflowId: 'new-order',
       })) as Settings;
-      assert.deepEqual(settings, { buildId: this.v2, greeting: 'Ahoy' });
+      assert.deepEqual(settings, { buildId: this.v3, greeting: 'Ahoy' });
       return settings;
     });
     return `${old.buildId} says "${old.greeting}", ${fresh.buildId} says "${fresh.greeting}"`;
@@ -106,9 +135,13 @@ export class Story {
     return 'evicted with 201: a node drain would go through';
   }
 
+  private worker(): Promise<WorkerView> {
+    return this.stage.api.get<WorkerView>('/v1/namespaces/default/workers/orders');
+  }
+
   private buildThatIs(status: string, prefix: string): Promise<string> {
     return patiently(`${prefix} to be ${status}`, async () => {
-      const { versions } = await this.stage.api.get<WorkerView>('/v1/namespaces/default/workers/orders');
+      const { versions } = await this.worker();
       const version = versions.find((other) => other.buildID.startsWith(prefix) && other.status === status);
       assert.ok(
         version,

@@ -8,6 +8,7 @@ export * from './proxies/grpc-proxy.js';
 export * from './proxies/kube-proxy.js';
 export * from './proxies/tcp-proxy.js';
 export { createDatabase, sql } from './servers/postgres.js';
+export { preparePrometheus } from './servers/prometheus.js';
 export { redisCommand } from './servers/redis.js';
 export type { Server } from './servers/server.js';
 export { createTemporalNamespace } from './servers/temporal.js';

@@ -6,6 +6,7 @@ export interface ApiOptions {
   kubeconfig?: string;
   listen: Address;
   auth: 'kubernetes' | 'none';
+  allowCommands: boolean;
   authCacheTtl: number;
   tlsCertFile?: string;
   tlsKeyFile?: string;

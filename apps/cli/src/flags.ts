@@ -66,21 +66,33 @@ export function address(text: string): { host?: string; port: number } {
   return { host: v6 ?? (host || undefined), port: Number(port) };
 }
 
-function urlFlag(name: string, description: string, variable: string, ...schemes: string[]): Option {
-  return flag(`${name} <url>`, description, variable)
-    .makeOptionMandatory()
-    .argParser((text) => {
-      // Not an InvalidArgumentError, which would repeat the URL and with it the password.
-      if (schemes.some((scheme) => text.startsWith(`${scheme}://`))) return text;
-      throw new UsageError(`${name} must be a URL that starts with ${schemes[0]}://`);
-    });
+function urlFlag(
+  name: string,
+  description: string,
+  variable: string | undefined,
+  ...schemes: string[]
+): Option {
+  return flag(`${name} <url>`, description, variable).argParser((text) => {
+    // Not an InvalidArgumentError, which would repeat the URL and with it the password.
+    if (schemes.some((scheme) => text.startsWith(`${scheme}://`))) return text;
+    throw new UsageError(`${name} must be a URL that starts with ${schemes[0]}://`);
+  });
 }
 
 export const databaseUrl = (): Option =>
-  urlFlag('--database-url', 'the Postgres database', 'DATABASE_URL', 'postgres', 'postgresql');
+  urlFlag(
+    '--database-url',
+    'the Postgres database',
+    'DATABASE_URL',
+    'postgres',
+    'postgresql',
+  ).makeOptionMandatory();
 
 export const redisUrl = (): Option =>
-  urlFlag('--redis-url', 'the Redis server', 'REDIS_URL', 'redis', 'rediss');
+  urlFlag('--redis-url', 'the Redis server', 'REDIS_URL', 'redis', 'rediss').makeOptionMandatory();
+
+export const prometheusUrl = (): Option =>
+  urlFlag('--prometheus-url', "the server that rollouts' checks query", undefined, 'http', 'https');
 
 export const kubeconfig = (): Option =>
   flag('--kubeconfig <path>', "by default the pod's service account, then ~/.kube/config", 'KUBECONFIG');

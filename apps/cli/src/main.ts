@@ -8,6 +8,7 @@ import { crdsCommand } from './commands/crds.js';
 import { migrateCommand } from './commands/migrate.js';
 import { rebuildCommand } from './commands/rebuild.js';
 import { renderCommand } from './commands/render.js';
+import { rolloutCommands } from './commands/rollouts.js';
 import { UsageError } from './flags.js';
 
 // Commands import what they need when they run: everything at once would take seconds, even for --help.
@@ -24,6 +25,7 @@ for (const command of [
   controllerCommand(),
   apiCommand(),
   ...clientCommands(),
+  ...rolloutCommands(),
   renderCommand(),
   crdsCommand(),
   migrateCommand(),

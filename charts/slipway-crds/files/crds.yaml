@@ -36,6 +36,15 @@ spec:
         - name: Reason
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Phase
+          type: string
+          jsonPath: .status.rollout.phase
+        - name: Step
+          type: integer
+          jsonPath: .status.rollout.step
+        - name: Checks
+          type: string
+          jsonPath: .status.rollout.checksSummary
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -174,6 +183,8 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.strategy != 'Progressive' || (has(self.steps) && size(self.steps) > 0)
                       message: steps are required for a Progressive rollout
+                    - rule: "!has(self.deadline) || duration(self.deadline) >= duration('1s')"
+                      message: deadline must be at least 1s
                   properties:
                     strategy:
                       type: string
@@ -190,7 +201,7 @@ spec:
                           - rampPercentage
                           - pauseDuration
                         x-kubernetes-validations:
-                          - rule: duration(self.pauseDuration) >= duration('30s')
+                          - rule: "!has(self.pauseDuration) || duration(self.pauseDuration) >= duration('30s')"
                             message: pauseDuration must be at least 30s
                         properties:
                           rampPercentage:
@@ -202,6 +213,77 @@ spec:
                             type: string
                             maxLength: 64
                             pattern: ^\+?(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                          gate:
+                            description: It runs when the step begins, and must pass before the step ends.
+                            type: object
+                            required:
+                              - workflowType
+                            x-kubernetes-validations:
+                              - rule: "!has(self.encoding) || !self.encoding.startsWith('binary/') || has(self.inputFrom)"
+                                message: a binary encoding needs inputFrom
+                              - rule: "!has(self.messageType) || (has(self.encoding) && self.encoding.endsWith('/protobuf'))"
+                                message: messageType is only for the protobuf encodings
+                              - rule: "!has(self.encoding) || self.encoding != 'binary/protobuf' || has(self.messageType)"
+                                message: binary/protobuf needs messageType
+                            properties:
+                              workflowType:
+                                type: string
+                                minLength: 1
+                              input:
+                                x-kubernetes-preserve-unknown-fields: true
+                              inputFrom:
+                                type: object
+                                x-kubernetes-validations:
+                                  - rule: has(self.configMapKeyRef) != has(self.secretKeyRef)
+                                    message: exactly one of configMapKeyRef and secretKeyRef must be set
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    required:
+                                      - name
+                                      - key
+                                    x-kubernetes-map-type: atomic
+                                    properties:
+                                      name:
+                                        type: string
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                        maxLength: 253
+                                      optional:
+                                        type: boolean
+                                  secretKeyRef:
+                                    type: object
+                                    required:
+                                      - name
+                                      - key
+                                    x-kubernetes-map-type: atomic
+                                    properties:
+                                      name:
+                                        type: string
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                        maxLength: 253
+                                      optional:
+                                        type: boolean
+                              encoding:
+                                type: string
+                                enum:
+                                  - json/plain
+                                  - json/protobuf
+                                  - binary/plain
+                                  - binary/protobuf
+                              messageType:
+                                type: string
+                                minLength: 1
+                          approval:
+                            description: The step ends only with a Promote command.
+                            type: boolean
                       x-kubernetes-validations:
                         - rule: self.map(s, s.rampPercentage).isSorted() && self.all(a, self.exists_one(b, a.rampPercentage == b.rampPercentage))
                           message: rampPercentage must rise with each step
@@ -272,6 +354,107 @@ spec:
                         messageType:
                           type: string
                           minLength: 1
+                    analysis:
+                      description: "{} runs every built-in check."
+                      type: object
+                      x-kubernetes-validations:
+                        - rule: "!has(self.interval) || duration(self.interval) >= duration('1s')"
+                          message: interval must be at least 1s
+                      properties:
+                        interval:
+                          description: How often the checks look. 30s by default.
+                          type: string
+                          maxLength: 64
+                          pattern: ^\+?(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                        minSamples:
+                          description: Fewer on the target is NoData. 20 by default.
+                          type: integer
+                          minimum: 1
+                          maximum: 2147483647
+                          format: int32
+                        onNoData:
+                          description: Wait by default.
+                          type: string
+                          enum:
+                            - Wait
+                            - Proceed
+                        afterPromotion:
+                          description: How long the checks go on once the build is Current.
+                          type: string
+                          maxLength: 64
+                          pattern: ^\+?(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                        checks:
+                          minItems: 1
+                          maxItems: 20
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - name
+                            x-kubernetes-validations:
+                              - rule: has(self.builtIn) != has(self.prometheus)
+                                message: exactly one of builtIn and prometheus must be set
+                              - rule: "!has(self.prometheus) || has(self.min) || has(self.max)"
+                                message: a prometheus check needs min, max or both
+                              - rule: "!has(self.min) || !has(self.max) || self.min <= self.max"
+                                message: min must not be above max
+                              - rule: "!has(self.min) || has(self.prometheus)"
+                                message: min is only for a prometheus check
+                              - rule: "!has(self.max) || has(self.prometheus) || ((has(self.builtIn) && self.builtIn == 'PodRestarts') && self.max >= 0.0)"
+                                message: max is only for a prometheus check or, from 0, for PodRestarts; a failure rate takes maxIncrease
+                              - rule: "!has(self.maxIncrease) || !(has(self.prometheus) || (has(self.builtIn) && self.builtIn == 'PodRestarts'))"
+                                message: maxIncrease is only for a failure rate
+                            properties:
+                              name:
+                                type: string
+                                minLength: 1
+                                maxLength: 63
+                              builtIn:
+                                type: string
+                                enum:
+                                  - WorkflowTaskFailures
+                                  - ActivityFailures
+                                  - WorkflowFailures
+                                  - PodRestarts
+                              prometheus:
+                                type: object
+                                required:
+                                  - query
+                                properties:
+                                  query:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 4096
+                              maxIncrease:
+                                description: "For a failure rate: percentage points over the build that is replaced. 5 by default."
+                                type: number
+                                minimum: 0
+                                maximum: 100
+                              min:
+                                type: number
+                              max:
+                                description: Of a query, or of PodRestarts, where it is 2 by default.
+                                type: number
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                          description: Omitted means every built-in check.
+                    deadline:
+                      description: The time to become Current, less that spent waiting for a person.
+                      type: string
+                      maxLength: 64
+                      pattern: ^\+?(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                    onFailure:
+                      description: What a failed check, a step's failed gate or the deadline does. Abort by default.
+                      type: string
+                      enum:
+                        - Abort
+                        - Pause
+                    rollbackWindow:
+                      description: How long after it was Current a build returns without steps. 1h by default.
+                      type: string
+                      maxLength: 64
+                      pattern: ^\+?(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
                 service:
                   description: A ServiceSpec. {} opts in to one Service per build.
                   type: object
@@ -469,6 +652,65 @@ spec:
                       message:
                         description: Why the build is held, or why its removal fails.
                         type: string
+                rollout:
+                  type: object
+                  required:
+                    - buildID
+                    - phase
+                  properties:
+                    buildID:
+                      type: string
+                    phase:
+                      type: string
+                      enum:
+                        - Waiting
+                        - Ramping
+                        - Paused
+                        - Watching
+                        - Aborted
+                        - Complete
+                    step:
+                      description: From 1.
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    reason:
+                      description: As on the Ready condition.
+                      type: string
+                    message:
+                      type: string
+                    checks:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - result
+                        properties:
+                          name:
+                            type: string
+                          result:
+                            type: string
+                            enum:
+                              - Passing
+                              - Failing
+                              - NoData
+                          value:
+                            description: A failure rate is in percent.
+                            type: number
+                          baseline:
+                            description: The rate of the build that is replaced.
+                            type: number
+                          samples:
+                            description: The tasks, workflows, pods or series behind the value.
+                            type: integer
+                            format: int64
+                          message:
+                            description: Why it fails, or which source is silent.
+                            type: string
+                    checksSummary:
+                      type: string
                 versionConflictToken:
                   type: string
                   format: byte
@@ -1192,6 +1434,123 @@ spec:
                   type: integer
                   description: In companion mode, the length of the worker's history when this status was written.
                   format: int64
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: workercommands.slipway.dev
+spec:
+  group: slipway.dev
+  scope: Namespaced
+  names:
+    kind: WorkerCommand
+    listKind: WorkerCommandList
+    plural: workercommands
+    singular: workercommand
+    shortNames:
+      - wcmd
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Worker
+          type: string
+          jsonPath: .spec.workerDeploymentRef.name
+        - name: Action
+          type: string
+          jsonPath: .spec.action
+        - name: Build
+          type: string
+          jsonPath: .spec.buildID
+        - name: By
+          type: string
+          jsonPath: .spec.requestedBy
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Message
+          type: string
+          jsonPath: .status.message
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - workerDeploymentRef
+                - action
+                - buildID
+              x-kubernetes-validations:
+                - rule: "!has(self.full) || !self.full || self.action == 'Promote'"
+                  message: full is only for Promote
+                - rule: self == oldSelf
+                  message: the spec of a command is immutable
+              properties:
+                workerDeploymentRef:
+                  type: object
+                  required:
+                    - name
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                action:
+                  type: string
+                  enum:
+                    - Pause
+                    - Resume
+                    - Promote
+                    - Abort
+                    - Retry
+                buildID:
+                  type: string
+                  minLength: 1
+                  maxLength: 255
+                  description: So that the command never lands on a later rollout.
+                full:
+                  description: "For Promote: end all steps, and not only the present one."
+                  type: boolean
+                requestedBy:
+                  description: The caller's own name in Kubernetes.
+                  type: string
+                  maxLength: 512
+                reason:
+                  type: string
+                  maxLength: 1024
+            status:
+              default:
+                phase: Pending
+              type: object
+              required:
+                - phase
+              properties:
+                phase:
+                  type: string
+                  enum:
+                    - Pending
+                    - Done
+                    - Rejected
+                message:
+                  type: string
+                finishedAt:
+                  type: string
+                  format: date-time
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -7,7 +7,7 @@ Helm's marks of ownership are spelled out, so that `helm template | kubectl appl
 {{- $_ = set $annotations "meta.helm.sh/release-namespace" .Release.Namespace }}
 {{- range rest (regexSplit "(?m)^---\n" (.Files.Get "files/crds.yaml") -1) }}
 {{- $crd := fromYaml . }}
-{{- if or (eq $.Values.mode "standalone") (eq $crd.spec.names.kind "BuildResourceTemplate") }}
+{{- if or (eq $.Values.mode "standalone") (has $crd.spec.names.kind (list "BuildResourceTemplate" "WorkerCommand")) }}
 ---
 {{ merge $crd (dict "metadata" (dict "labels" $labels "annotations" $annotations)) | toYaml }}
 {{- end }}

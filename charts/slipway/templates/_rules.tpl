@@ -17,6 +17,8 @@ Where owner references are enforced, setting one takes `delete` on the object an
 {{ include "slipway.rule" (list "slipway.dev" "buildresourcetemplates" "get, list, watch, patch") }}
 {{ include "slipway.rule" (list "slipway.dev" "buildresourcetemplates/status" "patch") }}
 {{ include "slipway.rule" (list "slipway.dev" "buildresourcetemplates/finalizers" "update") }}
+{{ include "slipway.rule" (list "slipway.dev" "workercommands" "get, list, watch, delete") }}
+{{ include "slipway.rule" (list "slipway.dev" "workercommands/status" "patch") }}
 {{ include "slipway.rule" (list "" "events" "create") }}
 {{- range .Values.allowedKinds }}
 {{ include "slipway.rule" (list .group .resource $manage) }}
@@ -34,6 +36,8 @@ Where owner references are enforced, setting one takes `delete` on the object an
 {{ include "slipway.rule" (list "temporal.io" "workerdeployments/status, workerresourcetemplates/status" "patch") }}
 {{ include "slipway.rule" (list "temporal.io" "workerdeployments/finalizers, workerresourcetemplates/finalizers" "update") }}
 {{ include "slipway.rule" (list "apps" "deployments" $manage) }}
+# A target's restarts, and why its pods do not start.
+{{ include "slipway.rule" (list "" "pods, events" "list") }}
 # The input of gates.
 {{ include "slipway.rule" (list "" "configmaps" "get") }}
 {{- if .Values.rbac.services }}

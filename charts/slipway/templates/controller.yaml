@@ -14,6 +14,9 @@ args:
   - --official-namespace={{ .Values.takeover.officialNamespace }}
   - --base-pod-template-name={{ .Values.baseTemplates.podName }}
   - --base-service-template-name={{ .Values.baseTemplates.serviceName }}
+  {{- with .Values.controller.prometheusUrl }}
+  - {{ printf "--prometheus-url=%s" . | quote }}
+  {{- end }}
   {{- range .Values.takeover.identities }}
   - {{ printf "--take-over-identity=%s" . | quote }}
   {{- end }}

@@ -33,8 +33,19 @@ spec:
           labels: { severity: warning }
           annotations:
             summary: Workers have been waiting for a pass for 10 minutes.
+        - alert: SlipwayRolloutAborted
+          expr: sum(slipway_rollouts{ {{- $own -}} ,phase="Aborted"}) > 0
+          labels: { severity: warning }
+          annotations:
+            summary: A worker's spec asks for a build that was aborted. slipway status -A names it, and slipway explain says why.
+        - alert: SlipwayRolloutStalled
+          expr: sum by (reason) (slipway_workers{ {{- $own -}} ,reason=~"WaitingForApproval|WaitingForData|RolloutPaused"}) > 0
+          for: 1h
+          labels: { severity: warning }
+          annotations:
+            summary: {{ "Rollouts have shown {{ $labels.reason }} for an hour. slipway explain gives the command that moves one on." }}
         - alert: SlipwayWorkersBlocked
-          expr: sum by (reason) (slipway_workers{ {{- $own -}} ,reason!~"RolloutComplete|Ramping|WaitingForPromotion|Unknown"}) > 0
+          expr: sum by (reason) (slipway_workers{ {{- $own -}} ,reason!~"RolloutComplete|Ramping|Watching|WaitingForPromotion|WaitingForApproval|WaitingForData|RolloutPaused|RolloutAborted|Unknown"}) > 0
           for: 30m
           labels: { severity: warning }
           annotations:

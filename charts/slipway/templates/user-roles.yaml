@@ -10,7 +10,7 @@ metadata:
     {{- include "slipway.labels" $ | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-{{ $role }}: "true"
 rules:
-  {{- include "slipway.rule" (list "slipway.dev" "buildresourcetemplates" $verbs) | nindent 2 }}
+  {{- include "slipway.rule" (list "slipway.dev" "buildresourcetemplates, workercommands" $verbs) | nindent 2 }}
   {{- if eq $.Values.mode "standalone" }}
   {{- include "slipway.rule" (list "temporal.io" "workerdeployments, workerresourcetemplates, connections" $verbs) | nindent 2 }}
   {{- end }}

@@ -21,3 +21,8 @@ export function parseDuration(text: string): number | undefined {
   }
   return total;
 }
+
+/** For a duration that a schema has passed. */
+export function millisOf(duration: string): number {
+  return parseDuration(duration) ?? 0;
+}

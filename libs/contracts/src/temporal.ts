@@ -64,3 +64,21 @@ export interface GateRun {
   /** The retry annotation under which the run was started. */
   retry: string | null;
 }
+
+/** Of tasks or workflows. `total` includes `failed`. */
+export interface Outcomes {
+  total: number;
+  failed: number;
+}
+
+/** The last that one worker process has said of itself. Its counts run from its start, and its times are its own. */
+export interface Heartbeat {
+  instance: string;
+  buildID: string;
+  startedAt?: number;
+  sentAt?: number;
+  /** The time since the one before. */
+  periodMs?: number;
+  workflowTasks: Outcomes;
+  activities: Outcomes;
+}

@@ -5,6 +5,7 @@ import {
   type KubeObject,
   type TemporalEndpoint,
 } from '#contracts';
+import { type Evidence, NO_EVIDENCE } from './model/evidence.js';
 import { isAwaited } from './model/read.js';
 import type { Answer, Need } from './model/readings.js';
 import { Runner } from './model/runner.js';
@@ -12,6 +13,7 @@ import type { Snapshot } from './model/snapshot.js';
 import type { WorkerState } from './model/state.js';
 import { readWorker, readWorkerBasics } from './model/worker.js';
 import { adoptBuilds } from './observe/adopt.js';
+import { adoptBrakes } from './observe/brakes.js';
 import { followBuilds, observeBuilds } from './observe/builds.js';
 import { observeGap } from './observe/gap.js';
 import type { Verdicts } from './observe/idle.js';
@@ -20,13 +22,18 @@ import { endpointOf, observeTarget, observeTemplates, observeWorker } from './ob
 import { planBases } from './plan/build/bases.js';
 import { planRevisions } from './plan/build/revisions.js';
 import { chooseTarget } from './plan/build/target.js';
+import { decideCommand, expireCommands, openCommands } from './plan/commands/commands.js';
 import { finalize, observeDeletion, release } from './plan/finalize/finalize.js';
 import { type MetadataPatch, syncFinalizers } from './plan/finalize/finalizers.js';
 import { closeIntents } from './plan/intents/close.js';
 import { dispatchIntents } from './plan/intents/intents.js';
 import { type CopyReport, planCopies } from './plan/placement/copies.js';
 import { recordWarnings } from './plan/placement/warnings.js';
-import { planRollout, recordProgress } from './plan/rollout/rollout.js';
+import { judgeRollout } from './plan/rollout/judge.js';
+import { recordProgress } from './plan/rollout/progress.js';
+import { planRollout } from './plan/rollout/rollout.js';
+import type { Routed } from './plan/rollout/routing.js';
+import { markBrakes, recordStandby, withdraw } from './plan/rollout/withdraw.js';
 import { planDeployments } from './plan/scale/deployments.js';
 import { recordPhases } from './plan/sunset/phases.js';
 import { advanceSunsets, finishSunsets, removeAbandoned } from './plan/sunset/sunset.js';
@@ -47,6 +54,8 @@ export interface Decision {
   notices: Notice[];
   /** The readings that it used or lacked. */
   needs: Need[];
+  /** For the next snapshot. */
+  evidence: Evidence;
   /** When time alone will change the decision. */
   wakeAt: number;
 }
@@ -55,9 +64,15 @@ interface Planned {
   verdicts: Verdicts;
   copies: readonly CopyReport[];
   standing?: Standing;
+  evidence?: Evidence;
 }
 
 const NO_VERDICTS: Verdicts = new Map();
+
+/** Each sees what the one before has done. True if one must wait, and with it those behind it. */
+function obey(run: Runner, routed?: Routed): boolean {
+  return !openCommands(run.view).every((command) => run.stage(decideCommand, command, routed));
+}
 
 /** Whatever is wrong with the worker's spec, what runs is still served. */
 function standalone(run: Runner, owner: KubeObject, asked: Answer<TemporalEndpoint>): Planned {
@@ -65,12 +80,25 @@ function standalone(run: Runner, owner: KubeObject, asked: Answer<TemporalEndpoi
   const endpoint = asked.value;
 
   run.stage(adoptBuilds, endpoint, worker);
+  run.stage(adoptBrakes);
   const routing = run.stage(observeRouting, endpoint);
   // The routing in the log may be from before an outage, and says nothing of which builds are in use.
   const knowsRouting = !endpoint || !isAwaited(routing);
   const target = knowsRouting ? run.stage(chooseTarget, owner, asked) : {};
   const verdicts = run.stage(observeBuilds);
   run.stage(followBuilds);
+
+  const described = routing.value ?? undefined;
+  const routed = endpoint && described && { endpoint, described };
+  const rolling = worker && routed && { ...routed, rollout: worker.rollout };
+  if (rolling) run.stage(recordProgress, rolling);
+  const hasOpenCommands = knowsRouting && !target.settling ? obey(run, routed) : true;
+  const judgement =
+    worker && endpoint && routing.value !== undefined && target.buildID !== undefined
+      ? run.stage(judgeRollout, { rollout: worker.rollout, endpoint, described: routing.value })
+      : { evidence: run.view.evidence };
+  if (routed) run.stage(recordStandby, routed);
+  run.stage(markBrakes);
 
   // Which builds are old is only known beside a target.
   const delays = target.buildID === undefined ? undefined : worker;
@@ -83,12 +111,23 @@ function standalone(run: Runner, owner: KubeObject, asked: Answer<TemporalEndpoi
   if (delays) run.stage(advanceSunsets, delays, copies);
   if (knowsRouting) run.stage(removeAbandoned, verdicts);
 
-  const described = routing.value ?? undefined;
-  const rolling = worker && endpoint && described && { rollout: worker.rollout, endpoint, described };
-  if (rolling) run.stage(recordProgress, rolling);
-  const held = rolling && run.stage(planRollout, rolling, target, verdicts);
-  const standing = { target, described, verdicts, problem: target.problem ?? routing.problem, held };
-  return { verdicts, copies: copies.reports, standing };
+  const resizing = run.wants.flatMap(({ operation, buildID }) =>
+    operation.type === 'scale' ? [buildID] : [],
+  );
+  const withdrawal = routed && run.stage(withdraw, routed, resizing);
+  const basis = { target, verdicts, judgement, hasOpenCommands };
+  const held = rolling && !withdrawal?.isRouting ? run.stage(planRollout, rolling, basis) : undefined;
+
+  const { evidence } = judgement;
+  const standing = {
+    target,
+    described,
+    verdicts,
+    problem: target.problem ?? routing.problem,
+    held: held ?? withdrawal?.held,
+    latestChecks: evidence.latest,
+  };
+  return { verdicts, copies: copies.reports, standing, evidence };
 }
 
 /** Beside the official controller: follow what it does, and serve the templates. */
@@ -126,7 +165,10 @@ export function reconcile(state: WorkerState, snapshot: Snapshot, now: number): 
   run.stage(observeWorker);
   run.stage(observeGap, state.version);
   run.stage(observeTemplates);
-  const { verdicts, copies, standing } = plan(run, snapshot);
+  const { verdicts, copies, standing, evidence = NO_EVIDENCE } = plan(run, snapshot);
+  // A worker that is not being rolled out can only have its commands rejected.
+  if (!standing) obey(run);
+  run.stage(expireCommands);
   run.stage(recordWarnings, copies, run.awaitsReading);
 
   run.stage(closeIntents, run.wants, run.awaitsReading || standing?.target.settling === true);
@@ -145,6 +187,7 @@ export function reconcile(state: WorkerState, snapshot: Snapshot, now: number): 
     statuses: isDue() ? statusesOf(view, copies, workerReport) : [],
     notices: noticesOf(snapshot, events),
     needs,
+    evidence,
     wakeAt,
   };
 }

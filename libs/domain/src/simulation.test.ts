@@ -29,15 +29,22 @@ test(
     fc.assert(property, { seed, numRuns });
 
     // Runs that never got as far as these would prove little.
-    expect([...written].toSorted()).toEqual([
-      'apply',
-      'delete',
-      'deleteTemporalDeployment',
-      'deleteVersion',
-      'scale',
-      'scale down',
-      'setCurrent',
-      'setRamp',
-    ]);
+    expect([...written]).toEqual(
+      expect.arrayContaining([
+        'RolloutAborted CheckFailed',
+        'RolloutAborted Command',
+        'RolloutPaused Command',
+        'adopt',
+        'apply',
+        'delete',
+        'deleteTemporalDeployment',
+        'deleteVersion',
+        'releaseManager',
+        'scale',
+        'scale down',
+        'setCurrent',
+        'setRamp',
+      ]),
+    );
   },
 );

@@ -42,6 +42,13 @@ export class KubeClient {
     return new KubeClient(new Transport(loadKubeConfig(kubeconfig)));
   }
 
+  /** The same cluster with another's token, and none of this client's own credentials. */
+  as(token: string): KubeClient {
+    return new KubeClient(
+      new Transport({ cluster: this.transport.access.cluster, user: { name: 'caller', token } }),
+    );
+  }
+
   async get(location: Location): Promise<KubeObject | undefined> {
     try {
       return await this.transport.json<KubeObject>({ path: pathOf(location) });

@@ -13,6 +13,8 @@ export interface KubeAccess {
   user: User;
   /** The library ignores this setting of a kubeconfig. */
   tokenFile?: string;
+  /** Of the current context. */
+  namespace?: string;
 }
 
 interface ConfigFile {
@@ -55,6 +57,7 @@ function fromFiles(files: readonly ConfigFile[]): KubeAccess {
     cluster: { ...cluster, caFile: where.absolute(cluster.caFile) },
     user: { ...user, certFile: who.absolute(user.certFile), keyFile: who.absolute(user.keyFile) },
     tokenFile: who.absolute(stringAt(who.entry, 'user', 'tokenFile')),
+    namespace: stringAt(context, 'context', 'namespace'),
   };
 }
 

@@ -1,5 +1,6 @@
 export * from './cache.js';
 export * from './client.js';
+export * from './commands.js';
 export * from './discovery.js';
 export * from './errors.js';
 export * from './transport.js';

@@ -40,7 +40,7 @@ export class Transport {
   private readonly readCredentials: Credentials;
   private credentials: { options: Promise<https.RequestOptions>; until: number } | undefined;
 
-  constructor(private readonly access: KubeAccess) {
+  constructor(readonly access: KubeAccess) {
     this.server = new URL(access.cluster.server);
     this.readCredentials = credentialsOf(access);
     this.agent = new this.protocol.Agent({ keepAlive: true, timeout: 30_000 });

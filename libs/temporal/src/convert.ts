@@ -1,5 +1,13 @@
 import type { google, temporal } from '@temporalio/proto';
-import type { GateRun, Routing, TaskQueue, VersionStatus, VersionSummary } from '#contracts';
+import type {
+  GateRun,
+  Heartbeat,
+  Outcomes,
+  Routing,
+  TaskQueue,
+  VersionStatus,
+  VersionSummary,
+} from '#contracts';
 
 // From Temporal's messages to plain data. The numbers are those of its enums.
 
@@ -80,5 +88,21 @@ export function toGateRun(info: temporal.api.workflow.v1.IWorkflowExecutionInfo 
     runID: info?.execution?.runId ?? '',
     status: RUN_STATUSES[info?.status ?? 0] ?? 'Running',
     retry: memo ? Buffer.from(memo.data ?? []).toString() : null,
+  };
+}
+
+function toOutcomes(slots: temporal.api.worker.v1.IWorkerSlotsInfo | null | undefined): Outcomes {
+  return { total: slots?.totalProcessedTasks ?? 0, failed: slots?.totalFailedTasks ?? 0 };
+}
+
+export function toHeartbeat(heartbeat: temporal.api.worker.v1.IWorkerHeartbeat): Heartbeat {
+  return {
+    instance: heartbeat.workerInstanceKey ?? '',
+    buildID: heartbeat.deploymentVersion?.buildId ?? '',
+    startedAt: millis(heartbeat.startTime),
+    sentAt: millis(heartbeat.heartbeatTime),
+    periodMs: millis(heartbeat.elapsedSinceLastHeartbeat),
+    workflowTasks: toOutcomes(heartbeat.workflowTaskSlotsInfo),
+    activities: toOutcomes(heartbeat.activityTaskSlotsInfo),
   };
 }

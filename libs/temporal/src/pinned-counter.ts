@@ -1,3 +1,4 @@
+import { quoted } from './query.js';
 import type { Session } from './session.js';
 
 const MAX_BATCH = 200;
@@ -12,10 +13,6 @@ interface Request {
   sent: () => void;
   resolve: (count: number) => void;
   reject: (error: unknown) => void;
-}
-
-function quoted(text: string): string {
-  return `'${text.replaceAll(/['\\]/g, '\\$&')}'`;
 }
 
 /**

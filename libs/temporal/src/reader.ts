@@ -8,6 +8,7 @@ import type {
 } from '#contracts';
 import { QUEUE_TYPES, toGateRun, toRouting, toSummary, toTaskQueue, VERSIONED } from './convert.js';
 import { orNull } from './errors.js';
+import { OutcomeReader } from './outcomes.js';
 import { PinnedCounter } from './pinned-counter.js';
 import type { Session } from './session.js';
 
@@ -18,10 +19,12 @@ export interface DeploymentHint {
 }
 
 export class TemporalReader {
+  readonly outcomes: OutcomeReader;
   private readonly counter: PinnedCounter;
   private readonly namespace: string;
 
   constructor(private readonly session: Session) {
+    this.outcomes = new OutcomeReader(session);
     this.counter = new PinnedCounter(session);
     this.namespace = session.namespace;
   }

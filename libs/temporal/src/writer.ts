@@ -11,12 +11,16 @@ export interface GateStart {
   retry: string | null;
   /** A run of this ID has failed, and is to be followed by another. */
   again: boolean;
+  /** A run of this ID gives way, even one that has completed or still runs. */
+  replaces: boolean;
   /** Temporal starts one run for each of these, however often it is asked. */
   requestID: string;
 }
 
+const ALLOW_DUPLICATE = 1;
 const ALLOW_DUPLICATE_FAILED_ONLY = 2;
 const REJECT_DUPLICATE = 3;
+const TERMINATE_EXISTING = 3;
 const PINNED = 1;
 
 const token = (base64: string): Buffer => Buffer.from(base64, 'base64');
@@ -40,6 +44,11 @@ export class TemporalWriter {
       s.setWorkerDeploymentManager(request),
     );
     return Buffer.from(answer.conflictToken).toString('base64');
+  }
+
+  async release(conflictToken: string): Promise<void> {
+    const request = { ...this.target, managerIdentity: '', conflictToken: token(conflictToken) };
+    await this.session.write('SetWorkerDeploymentManager', (s) => s.setWorkerDeploymentManager(request));
   }
 
   async setCurrent(buildID: string | null, conflictToken: string): Promise<void> {
@@ -76,6 +85,7 @@ export class TemporalWriter {
     input,
     retry,
     again,
+    replaces,
     requestID,
   }: GateStart): Promise<void> {
     const { namespace, deploymentName, identity } = this.target;
@@ -103,6 +113,10 @@ export class TemporalWriter {
           ? undefined
           : { fields: { [RETRY_MEMO]: payload({ data: Buffer.from(retry), encoding: 'binary/plain' }) } },
       workflowIdReusePolicy: again ? ALLOW_DUPLICATE_FAILED_ONLY : REJECT_DUPLICATE,
+      ...(replaces && {
+        workflowIdReusePolicy: ALLOW_DUPLICATE,
+        workflowIdConflictPolicy: TERMINATE_EXISTING,
+      }),
       versioningOverride: { pinned: { behavior: PINNED, version: { deploymentName, buildId: buildID } } },
     };
     await this.session

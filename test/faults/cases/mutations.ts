@@ -1,4 +1,5 @@
-import type { STEPS } from '../harness/story.js';
+import type { Run } from '../harness/run.js';
+import { type STEPS, untilPauseEnds } from '../harness/story.js';
 
 export interface Mutation {
   promise: number;
@@ -11,6 +12,7 @@ export interface Mutation {
   evidence: RegExp;
   /** How far the story must go for the break to show, if further than its first step. */
   lastStep?: (typeof STEPS)[number];
+  afterwards?: (run: Run) => Promise<unknown>;
 }
 
 export const MUTATIONS: Mutation[] = [
@@ -92,6 +94,27 @@ export const MUTATIONS: Mutation[] = [
     find: 'this.reportStuck(key, error)',
     replace: 'this.reportStuck(key, error).then(() => (this.queue.add = this.queue.resume = () => {}))',
     evidence: /the healthy worker to be served/,
+  },
+  {
+    promise: 7,
+    name: 'a sync of the same spec counts as a Retry',
+    file: 'libs/domain/src/observe/brakes.js',
+    find: 'const [marked] =',
+    replace: `if (view.worker.metadata.annotations?.synced && brakeOf(view.state, buildID)?.state === 'Aborted')
+        yield record('RolloutRetried', { message: '', routedAt: 0 }, { buildID });
+      const [marked] =`,
+    evidence: /^setRamp .* while it was aborted/,
+    lastStep: 'promote',
+  },
+  {
+    promise: 8,
+    name: 'a step ends without data',
+    file: 'libs/domain/src/plan/analysis/analyse.js',
+    find: "onNoData === 'Proceed'",
+    replace: 'true',
+    evidence: /^setCurrent .* while the checks had no data/,
+    lastStep: 'ramp',
+    afterwards: untilPauseEnds,
   },
 ];
 

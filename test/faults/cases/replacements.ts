@@ -5,7 +5,7 @@ import { budget, conditionOf, createDatabase, postgresTool, runOk, sql } from '.
 import type { FaultCase } from '../harness/case.js';
 import { until } from '../harness/replica.js';
 import type { Run } from '../harness/run.js';
-import { tellStory } from '../harness/story.js';
+import { tellStory, untilPauseEnds } from '../harness/story.js';
 
 export const replacedObjects: FaultCase = {
   name: 'objects are deleted and made again under the same name',
@@ -78,6 +78,27 @@ async function atRest(run: Run): Promise<number> {
   );
   return (await run.comeToRest()).since;
 }
+
+export const databaseLostInAbort: FaultCase = {
+  name: 'a step outlasts its pause without data, is aborted, and the database is then lost',
+  play: (run) =>
+    tellStory(run, {
+      async abort({ act, settle }) {
+        await untilPauseEnds(run);
+        await act();
+        await settle();
+        await run.replica.kill();
+        run.stopped.push({ buildID: run.builds[1]!, from: Date.now(), to: Infinity });
+        await loseDatabase(run);
+        await run.replica.postgres.setMode('pass');
+        await run.replica.start();
+        await until(
+          'the abort to be found',
+          async () => (await run.orders.events('BrakeFound')).length === 1,
+        );
+      },
+    }),
+};
 
 export const emptyDatabase: FaultCase = {
   name: 'the database is replaced by an empty one',

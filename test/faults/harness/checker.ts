@@ -90,6 +90,30 @@ const sparesForeignObjects: Clause = async (run) => {
   ];
 };
 
+/** Slipway's writes to routing in a span of time, each with the build that it gives work to, if any. */
+async function routingWrites(run: Run, { from, to }: Run['stopped'][number]) {
+  return (await seenWrites(run))
+    .filter(({ operation, sentAt }) => /^set(Ramp|Current)$/.test(operation) && sentAt > from && sentAt < to)
+    .map(({ operation, content }) => ({
+      favours: [content].flat()[0],
+      words: `${operation} ${JSON.stringify(content)}`,
+    }));
+}
+
+const keepsStoppedBuildsIdle: Clause = async (run) => {
+  const findings: string[] = [];
+  for (const span of run.stopped) {
+    const given = (await routingWrites(run, span)).filter(({ favours }) => favours === span.buildID);
+    findings.push(...given.map(({ words }) => `${words} while it was aborted`));
+  }
+  return findings;
+};
+
+const drawsNoVerdictFromSilence: Clause = async (run) => {
+  const writes = await Promise.all(run.unproven.map((span) => routingWrites(run, span)));
+  return writes.flat().map(({ words }) => `${words} while the checks had no data`);
+};
+
 const replays: Clause = async ({ s }) => {
   const { code, stdout, stderr } = await s.runCli(['rebuild', '--check', '--database-url', s.databaseUrl]);
   return code === 0 ? [] : [stdout + stderr];
@@ -134,6 +158,8 @@ const CLAUSES: [promise: number, Clause][] = [
   [2, recordsIntents],
   [1, keepsNeededBuilds],
   [3, sparesForeignObjects],
+  [7, keepsStoppedBuildsIdle],
+  [8, drawsNoVerdictFromSilence],
   [4, replays],
   [6, isolates],
 ];

@@ -6,7 +6,7 @@ import { patchVerb, temporalWrite } from './writes.js';
 
 // What the servers and proxies saw of Slipway, beside what Slipway says that it meant to do, in the same terms.
 
-const UNAUDITED = ['events', 'workerdeployments', 'workerresourcetemplates', 'connections'];
+const UNAUDITED = ['events', 'workerdeployments', 'workerresourcetemplates', 'workercommands', 'connections'];
 
 /** Without the preconditions that an executor adds. */
 function manifestOf({ metadata: { uid: _uid, resourceVersion: _version, ...metadata }, ...rest }: any) {

@@ -7,6 +7,12 @@ export interface RunOptions {
   env?: NodeJS.ProcessEnv;
 }
 
+interface Span {
+  buildID: string;
+  from: number;
+  to: number;
+}
+
 export type Run = Awaited<ReturnType<typeof openRun>>;
 
 export const pods = (config: string) => ({
@@ -80,6 +86,10 @@ export async function openRun(s: Scenario, { replicas: count = 1, env }: RunOpti
     builds: [] as string[],
     /** When a build's last work ended. One without an entry is needed to the end. */
     released: new Map<string, number>(),
+    /** From when a build was known to be aborted until it was retried. */
+    stopped: [] as Span[],
+    /** While a build ramped and its checks had no data. */
+    unproven: [] as Span[],
     /** Databases that were replaced, and still hold the intents of their time. */
     lostDatabases: [] as string[],
     leader: () =>

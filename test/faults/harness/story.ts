@@ -1,16 +1,17 @@
 import { expect } from 'vitest';
-import { budget, conditionOf, configMap, hpa, workerIn } from '../../support/index.js';
+import { budget, command, conditionOf, configMap, hpa, workerIn } from '../../support/index.js';
 import { until } from './replica.js';
 import type { Run } from './run.js';
 
 // Every run tells the same story, so that all must end alike:
 //   first    Build A becomes Current, and a workflow is pinned to it for good.
-//   ramp     Build B passes a gate and ramps.
-//   promote  B becomes Current, and gets a pinned workflow too. A drains.
+//   ramp     Build B passes a gate, ramps with checks that have no data, and gets a pinned workflow too.
+//   abort    B is aborted, stays so though its spec is applied again, and is retried.
+//   promote  B becomes Current. A drains.
 //   replace  A change of config makes build C, which becomes Current.
 //   sunset   B's workflow ends, and B is scaled down and deleted.
 
-export const STEPS = ['first', 'ramp', 'promote', 'replace', 'sunset'] as const;
+export const STEPS = ['first', 'ramp', 'abort', 'promote', 'replace', 'sunset'] as const;
 
 export interface Step {
   /** What the user does. */
@@ -24,7 +25,8 @@ export type Faults = Partial<Record<(typeof STEPS)[number], (step: Step) => Prom
 
 const RAMP = {
   strategy: 'Progressive',
-  steps: [{ rampPercentage: 10, pauseDuration: '1h' }],
+  steps: [{ rampPercentage: 10, pauseDuration: '30s' }],
+  analysis: { checks: [{ name: 'activities', builtIn: 'ActivityFailures' }] },
   gate: { workflowType: 'smoke' },
 };
 
@@ -32,6 +34,8 @@ function steps(run: Run): Record<(typeof STEPS)[number], Step & { after?: () => 
   const { s, orders, builds } = run;
   let parkedOnB: { finish(): Promise<unknown> };
   const values = (greeting: string) => s.kube.apply(configMap('values', { GREETING: greeting }));
+  const applyRamp = () => orders.apply('v2', { spec: { rollout: RAMP } });
+  const order = (action: string) => s.kube.create(command('orders', action, builds[1]!));
   const reaches = (index: number, status: string) => () =>
     until(`build ${'ABC'[index]} to be ${status}`, async () => {
       const target = (await orders.get()).status?.targetVersion;
@@ -55,12 +59,39 @@ function steps(run: Run): Record<(typeof STEPS)[number], Step & { after?: () => 
       settle: reaches(0, 'Current'),
       after: () => orders.park(builds[0]),
     },
-    ramp: { act: () => orders.apply('v2', { spec: { rollout: RAMP } }), settle: reaches(1, 'Ramping') },
-    promote: {
-      act: () => orders.apply('v2'),
-      settle: reaches(1, 'Current'),
-      after: async () => (parkedOnB = await orders.park(builds[1])),
+    ramp: {
+      act: applyRamp,
+      settle: reaches(1, 'Ramping'),
+      async after() {
+        run.unproven.push({ buildID: builds[1]!, from: Date.now(), to: Infinity });
+        parkedOnB = await orders.park(builds[1]);
+      },
     },
+    abort: {
+      act() {
+        run.unproven[0]!.to = Date.now();
+        return order('Abort');
+      },
+      settle: () =>
+        until('the abort', async () => {
+          expect(await s.kube.list('WorkerCommand')).toMatchObject([{ status: { phase: 'Done' } }]);
+          expect(await orders.routing()).toEqual([builds[0], undefined, 0]);
+        }),
+      async after() {
+        run.stopped.push({ buildID: builds[1]!, from: Date.now(), to: Infinity });
+        await applyRamp();
+        await s.kube.mergePatch('WorkerDeployment', 'orders', {
+          metadata: { annotations: { synced: 'again' } },
+        });
+        await run.polls(2);
+        for (const span of run.stopped) span.to = Date.now();
+        await order('Retry');
+        await until('the retry', async () =>
+          expect(await orders.routing()).toEqual([builds[0], builds[1], 10]),
+        );
+      },
+    },
+    promote: { act: () => orders.apply('v2'), settle: reaches(1, 'Current') },
     replace: { act: () => values('two'), settle: reaches(2, 'Current') },
     sunset: {
       act() {
@@ -84,6 +115,13 @@ export async function tellStory(run: Run, faults: Faults = {}, last: (typeof STE
     await step.settle();
     await step.after?.();
   }
+}
+
+/** After that, only the lack of data holds the ramp. */
+export function untilPauseEnds({ orders }: Run): Promise<unknown> {
+  return until('the pause to end', async () =>
+    /^(WaitingForData|RolloutComplete)$/.test(conditionOf(await orders.get())?.reason),
+  );
 }
 
 /** The writes that the story lacks: an adoption, and the deletion of a worker. It leaves nothing behind. */

@@ -24,6 +24,7 @@ const REQUIREMENTS = {
   'kube-controller-manager': needs('1.32', 'kubernetes-server', '1.34.3'),
   kubectl: needs('1.33', 'kubernetes-client', '1.34.3', ['version', '--client']),
   temporal: needs('1.7', 'temporalio-cli', '1.7.0'),
+  prometheus: needs('2.34', 'prometheus', '2.34.0'),
   helm: needs('3.14', 'kubernetes-helm', '3.19.0', ['version', '--short']),
   'docker-compose': needs('2.26', 'docker-compose', '2.40.1', ['version']),
 } satisfies Record<string, Requirement>;

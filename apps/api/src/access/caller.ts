@@ -3,6 +3,8 @@ import type { TypeMeta } from '#contracts';
 
 /** Who is asking. Each answer is as of now, so a long stream notices a right or a token that has ended. */
 export interface Caller {
+  /** Absent under `--auth none`. */
+  token?: string;
   /** Throws unless the credentials are still good. */
   confirm(): Promise<void>;
   /** May get WorkerDeployments there or, without a namespace, everywhere. */

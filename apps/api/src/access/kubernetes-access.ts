@@ -46,6 +46,7 @@ export class KubernetesAccess extends Access {
     };
     await user();
     return {
+      token,
       confirm: () => user().then(() => undefined),
       sees: (namespace) => mayGet(namespace, Kinds.WorkerDeployment),
       mayGet,

@@ -1,4 +1,4 @@
-import { kindKey, TEMPORAL_API_VERSION, type TypeMeta } from '#contracts';
+import { kindKey, Kinds, TEMPORAL_API_VERSION, type TypeMeta } from '#contracts';
 import type { PlacedState, WorkerQueries } from '#store';
 import { requireNamespace } from './access.guard.js';
 import type { Caller } from './caller.js';
@@ -20,9 +20,13 @@ export async function visibleNamespaces(
   return known.filter((_namespace, index) => seen[index]);
 }
 
-/** Routing is no Kubernetes kind, and shows on the worker's own status. */
+/** Routing is no Kubernetes kind, and shows on the worker's own status, as do the effects of commands. */
 export async function mayReadContent(caller: Caller, namespace: string, type: TypeMeta): Promise<boolean> {
-  return type.apiVersion === TEMPORAL_API_VERSION || caller.mayGet(namespace, type);
+  return (
+    type.apiVersion === TEMPORAL_API_VERSION ||
+    kindKey(type) === kindKey(Kinds.WorkerCommand) ||
+    caller.mayGet(namespace, type)
+  );
 }
 
 /** Asks about some kinds at once, for code that cannot wait. Any other kind counts as unreadable. */

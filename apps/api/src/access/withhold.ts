@@ -45,5 +45,5 @@ function withholdQuotes(state: WorkerState, mayRead: (type: TypeMeta) => boolean
 export function withholdFrom(worker: PlacedState, mayRead: (type: TypeMeta) => boolean): PlacedState {
   const state = withholdQuotes(worker.state, mayRead);
   const quotes = state.templates.some(({ problem, renders }) => problem && !mayRead(renders));
-  return { state, placements: quotes ? place(state) : worker.placements };
+  return { ...worker, state, placements: quotes ? place(state) : worker.placements };
 }

@@ -11,6 +11,7 @@ import { KubernetesAccess } from '../access/kubernetes-access.js';
 import { AuditController } from '../audit/audit.controller.js';
 import { ListAuditHandler } from '../audit/list-audit.js';
 import { Cluster } from '../cluster.js';
+import { CommandsController } from '../commands/commands.controller.js';
 import { EventFeed } from '../events/event-feed.js';
 import { EventsController } from '../events/events.controller.js';
 import { FollowEventsHandler } from '../events/follow-events.js';
@@ -38,7 +39,14 @@ interface Resources {
 
 @Module({
   imports: [CqrsModule.forRoot()],
-  controllers: [WorkersController, EventsController, AuditController, HealthController, SiteController],
+  controllers: [
+    WorkersController,
+    CommandsController,
+    EventsController,
+    AuditController,
+    HealthController,
+    SiteController,
+  ],
   providers: [
     { provide: APP_GUARD, useClass: AccessGuard },
     { provide: APP_PIPE, useClass: SchemaPipe },

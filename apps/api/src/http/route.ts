@@ -12,9 +12,9 @@ import { type FieldError, fieldErrors, type Route } from '#contracts';
 import { InvalidRequest } from './problems.js';
 
 /** Mounts a handler where the table of routes says. */
-export function Serves({ method, path }: Route): MethodDecorator {
+export function Serves({ method, path, status }: Route): MethodDecorator {
   const pattern = path.replaceAll(/\{(\w+)\}/g, ':$1');
-  return applyDecorators(method === 'get' ? Get(pattern) : Post(pattern), HttpCode(200));
+  return applyDecorators(method === 'get' ? Get(pattern) : Post(pattern), HttpCode(status ?? 200));
 }
 
 export function parse<T>(schema: z.ZodType<T>, value: unknown, whole: string): T {

@@ -40,7 +40,7 @@ function operationSection(method: string, path: string, operation: OpenApiOperat
       'Parameter',
       parameters.filter((p) => p.in !== 'path').map((p) => [p.name, p.schema, p.description]),
     )}
-    ${contentTable('Body', requestBody?.content)}${contentTable('Answer', responses[200].content)}
+    ${contentTable('Body', requestBody?.content)}${contentTable('Answer', (responses[200] ?? responses[201])?.content)}
   </section>`;
 }
 

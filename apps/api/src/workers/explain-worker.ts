@@ -22,7 +22,7 @@ export class ExplainWorkerHandler implements IQueryHandler<ExplainWorker> {
 
   async execute({ caller, path, at }: ExplainWorker): Promise<Explanation> {
     const worker = await knownWorker(this.workers, path, at);
-    const { state, placements } = await seenBy(caller, path.namespace, worker);
-    return explain(path.name, state, placements);
+    const { state, placements, latestChecks } = await seenBy(caller, path.namespace, worker);
+    return explain(path.name, state, placements, latestChecks);
   }
 }

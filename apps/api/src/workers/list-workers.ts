@@ -23,8 +23,8 @@ export class ListWorkers extends Query<Page<WorkerView>> {
 async function toView(caller: Caller, { fold, ...path }: FoldedWorker): Promise<WorkerView> {
   if (fold instanceof UnreadableEvent)
     return { ...viewWorker(path, INITIAL_STATE, []), present: true, unreadable: fold.message };
-  const { state, placements } = await seenBy(caller, path.namespace, fold);
-  return viewWorker(path, state, placements);
+  const { state, placements, latestChecks } = await seenBy(caller, path.namespace, fold);
+  return viewWorker(path, state, placements, latestChecks);
 }
 
 @QueryHandler(ListWorkers)

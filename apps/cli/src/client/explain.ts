@@ -1,6 +1,7 @@
 import type { ExplainItem, Explanation } from '#contracts';
 import { type ClientOptions, connect, findWorker, workerPath } from './connection.js';
 import { listing, paragraphs, print, warningLines } from './output.js';
+import { describeProgress } from './rollout.js';
 import type { Column } from './table.js';
 
 export interface ExplainOptions extends ClientOptions {
@@ -25,7 +26,11 @@ export async function explain(worker: string, options: ExplainOptions): Promise<
   const ofTemplate = (item: { template: string }): boolean => (template ?? item.template) === item.template;
   const items = all.items.filter((item) => ofTemplate(item) && (buildId ?? item.buildID) === item.buildID);
   const warnings = all.warnings.filter(ofTemplate);
-  await print(options, { items, warnings }, () =>
-    paragraphs(listing(items, COLUMNS, 'No pair of a template and a build found.'), warningLines(warnings)),
+  await print(options, { ...all, items, warnings }, () =>
+    paragraphs(
+      describeProgress(all),
+      listing(items, COLUMNS, 'No pair of a template and a build found.'),
+      warningLines(warnings),
+    ),
   );
 }

@@ -9,6 +9,7 @@ import {
   workerPath,
 } from './connection.js';
 import { age, listing, paragraphs, print, textLines, warningLines } from './output.js';
+import { describeProgress } from './rollout.js';
 import { type Column, printable, table } from './table.js';
 
 export interface StatusOptions extends ClientOptions {
@@ -47,14 +48,21 @@ const FLEET: Column<WorkerView>[] = [
   ['BUILDS', (w) => String(w.versions.length)],
   ['COPIES', copiesOf],
   ['REASON', (w) => w.unreadable ?? (w.deleting ? 'Deleting' : w.readiness?.reason)],
+  ['PHASE', (w) => w.rollout?.phase, true],
+  ['STEP', (w) => w.rollout?.step?.toString()],
+  ['CHECKS', (w) => w.rollout?.checksSummary],
 ];
 
 function describeWorker(worker: WorkerView, at: string | undefined): string {
-  const { namespace, name, present, readiness, versions } = worker;
+  const { namespace, name, present, versions } = worker;
   const now = at ? Date.parse(at.replace(' ', '+')) : Date.now();
   const builds: Column<VersionView>[] = [
     ['BUILD', (v) => v.buildID],
-    ['STATUS', (v) => `${v.status ?? 'Unknown'}${v.pinned ? ' (pinned work)' : ''}`, true],
+    [
+      'STATUS',
+      (v) => `${v.status ?? 'Unknown'}${v.standby ? ' (standing by)' : v.pinned ? ' (pinned work)' : ''}`,
+      true,
+    ],
     ['AGE', (v) => age(v.since, now)],
     ['DEPLOYMENT', (v) => v.deployment],
   ];
@@ -70,7 +78,7 @@ function describeWorker(worker: WorkerView, at: string | undefined): string {
   const absent = `The worker ${namespace}/${name} ${at ? 'did not exist then' : 'does not exist'}.`;
   return paragraphs(
     present ? table([worker], FLEET) : textLines([absent]),
-    textLines(readiness && !readiness.ready && readiness.message ? [readiness.message] : []),
+    describeProgress(worker),
     versions.length > 0 ? table(versions, builds) : '',
     copies.length > 0 ? table(copies, copyColumns) : '',
     warningLines(worker.warnings),

@@ -1,9 +1,13 @@
 const COLOURS = { red: 31, green: 32, yellow: 33, blue: 34, dim: 2 } as const;
 
 const TONES = new Map<string, keyof typeof COLOURS>([
-  ...['Current', 'True', 'yes', 'applied', 'succeeded', 'apply'].map((word) => [word, 'green'] as const),
-  ...['Draining', 'pending', 'deleting', 'delete'].map((word) => [word, 'yellow'] as const),
-  ...['False', 'failed'].map((word) => [word, 'red'] as const),
+  ...['Current', 'True', 'yes', 'applied', 'succeeded', 'apply', 'Passing', 'Complete'].map(
+    (word) => [word, 'green'] as const,
+  ),
+  ...['Draining', 'pending', 'deleting', 'delete', 'NoData', 'Paused'].map(
+    (word) => [word, 'yellow'] as const,
+  ),
+  ...['False', 'failed', 'Failing', 'Aborted'].map((word) => [word, 'red'] as const),
   ...['Drained', 'no', 'superseded'].map((word) => [word, 'dim'] as const),
   ['Ramping', 'blue'],
 ]);

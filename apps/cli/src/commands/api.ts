@@ -16,6 +16,7 @@ function options(): Option[] {
     flag('--auth <mode>', 'check bearer tokens with the cluster, or trust everyone on loopback')
       .choices(['kubernetes', 'none'])
       .default('kubernetes'),
+    flags.toggle('--allow-commands', "under --auth none, create commands with the API's own kubeconfig"),
     flag('--auth-cache-ttl <duration>', "how long the cluster's decisions are remembered")
       .argParser(flags.interval)
       .default(5000, '5s'),

@@ -87,9 +87,12 @@ function historyCommand(): Command {
 
 function explainCommand(): Command {
   const options = [build(), template(), time('--at', 'as at a past time')];
-  return client('explain', 'Say why each template applies to each build, or not.', options, [
-    'orders --template budget',
-  ])
+  return client(
+    'explain',
+    'Say what a worker waits for, and why each template applies to each build.',
+    options,
+    ['orders --template budget'],
+  )
     .argument('<worker>', WORKER)
     .action(async (worker: string, given: ExplainOptions) =>
       (await import('../client/explain.js')).explain(worker, given),
@@ -103,7 +106,14 @@ function auditCommand(): Command {
     template(),
     flag('--kind <kind>', 'only writes to this kind of object'),
     flag('--name <name>', 'only writes to the object of this name'),
-    flag('--action <action>', 'only this action').choices(['apply', 'delete', 'scale', 'route', 'gate']),
+    flag('--action <action>', 'only this action').choices([
+      'apply',
+      'delete',
+      'scale',
+      'route',
+      'gate',
+      'command',
+    ]),
     flag('--outcome <outcome>', 'only this outcome').choices([
       'pending',
       'succeeded',

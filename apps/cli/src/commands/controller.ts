@@ -82,6 +82,7 @@ function options(): Option[] {
     flag('--temporal-resync-interval <duration>', 'how often a worker with a Draining build is described')
       .argParser(flags.interval)
       .default(30_000, '30s'),
+    flags.prometheusUrl(),
     stripTemporalPrefix(),
     bindAddress('--metrics-bind-address', '/metrics', 8080),
     bindAddress('--health-probe-bind-address', '/healthz and /readyz', 8081),

@@ -17,6 +17,8 @@ export async function route(
       return writer.setCurrent(operation.to, token);
     case 'setRamp':
       return writer.setRamp(operation.to, operation.percentage, token);
+    case 'releaseManager':
+      return writer.release(token);
     case 'deleteVersion':
       return writer.deleteVersion(intent.buildID ?? '', operation.skipDrainage);
   }

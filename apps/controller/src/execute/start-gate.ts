@@ -26,7 +26,7 @@ export class GateStarter {
   ) {}
 
   async start(writer: TemporalWriter, task: Task, operation: GateOperation): Promise<void> {
-    const { workflowType, taskQueue, retry, after, encoding, messageType } = operation;
+    const { workflowType, taskQueue, retry, after, replaces = false, encoding, messageType } = operation;
     const { buildID, resource, id, at } = task.intent;
     const data = await this.gateInput(task, operation);
     if (data && encoding.startsWith('json/') && !isJson(data)) {
@@ -41,6 +41,7 @@ export class GateStarter {
       input: data && { data, encoding, messageType },
       retry,
       again: after !== null,
+      replaces,
       requestID: digestOf([task.key, id, at]).slice(0, 32),
     });
   }

@@ -16,7 +16,7 @@ import { isAllowedKind } from '#templates';
 import { type ControllerOptions, OPTIONS, SETTINGS } from '../runtime/options.js';
 import { connectionOf } from './connection-use.js';
 import { CopyWatches } from './copy-watches.js';
-import { keyOfLabelled, keyOfTemplate, keyOfWorker, LABELLED } from './keys.js';
+import { keyOfCommand, keyOfLabelled, keyOfTemplate, keyOfWorker, LABELLED } from './keys.js';
 import { OfficialLease } from './official-lease.js';
 import { OwnStatuses } from './own-statuses.js';
 import { Sources } from './sources.js';
@@ -48,6 +48,8 @@ function intentOf(object: KubeObject): unknown {
 export class KubeCache {
   readonly workers: ObjectCache;
   readonly templates: ObjectCache[];
+  /** Not essential: an upgrade may bring its CRD later. */
+  readonly commands: ObjectCache;
   readonly deployments: ObjectCache;
   readonly connections: Record<ConnectionRef['kind'], ObjectCache>;
   readonly copies: CopyWatches;
@@ -81,6 +83,7 @@ export class KubeCache {
     this.templates = [Kinds.BuildResourceTemplate, ...(standalone ? [Kinds.WorkerResourceTemplate] : [])].map(
       (kind) => watches.start(kind, { groupOf: keyOfTemplate, matters }),
     );
+    this.commands = watches.start(Kinds.WorkerCommand, { groupOf: keyOfCommand });
     this.deployments = watches.start(Kinds.Deployment, { selector: LABELLED, groupOf: keyOfLabelled, noted });
 
     const changed = (before: KubeObject | undefined, after: KubeObject | undefined): void => {
@@ -135,7 +138,7 @@ export class KubeCache {
   }
 
   async start(): Promise<void> {
-    const optional = [this.connections.ClusterConnection, this.hpas, this.official?.cache];
+    const optional = [this.commands, this.connections.ClusterConnection, this.hpas, this.official?.cache];
     await Promise.all([
       ...[...this.essential, ...optional].flatMap((cache) => cache?.started ?? []),
       this.copies.start(this.settings.allowedKinds),
@@ -155,7 +158,7 @@ export class KubeCache {
   }
 
   cacheOf(type: TypeMeta): ObjectCache | undefined {
-    const own = this.essential.find(
+    const own = [...this.essential, this.commands].find(
       ({ kind }) => kind.kind === type.kind && kind.apiVersion === type.apiVersion,
     );
     return own ?? this.copies.cacheOf(type);

@@ -2,8 +2,10 @@ import { Inject, Injectable } from '@nestjs/common';
 import { parseKey, UnreadableEvent } from '#contracts';
 import {
   type Decision,
+  type Evidence,
   type OpenIntent,
   reconcile,
+  rolloutStatus,
   same,
   type Snapshot,
   statusWithProblem,
@@ -23,14 +25,16 @@ import { type Handler, type Result, WorkQueue } from '../workqueue/work-queue.js
 import { Reporter } from './reporter.js';
 import { Snapshots } from './snapshots.js';
 
-/** What the leader keeps of a worker between passes. Losing it costs a few reads and nothing else. */
+/** What the leader keeps of a worker between passes. Losing it costs a few reads, and has a rollout's checks count afresh. */
 interface Memory {
   turn: number;
   /** The intents that were dispatched in that turn. */
   dispatched: OpenIntent[];
   /** How often the same intents have been put on the queue without an executor taking them. */
   offers: number;
+  evidence: Evidence;
   readiness?: string;
+  phase?: string;
   failing: number;
 }
 
@@ -58,8 +62,8 @@ export class Reconciler implements Handler {
     @Inject(LOGGER) private readonly logger: Logger,
   ) {}
 
-  /** The reason on `Ready` and the number of failing intents, for each worker. */
-  get census(): Pick<Memory, 'readiness' | 'failing'>[] {
+  /** The reason on `Ready`, the rollout's phase and the number of failing intents, for each worker. */
+  get census(): Pick<Memory, 'readiness' | 'phase' | 'failing'>[] {
     return [...this.memories.values()];
   }
 
@@ -95,7 +99,7 @@ export class Reconciler implements Handler {
     // The executor says when it is done. If it has died, its claim runs out.
     if (stream.claimedForMs > 0) return { after: stream.claimedForMs, underWay: true };
     await this.catchUp(key, stream);
-    const taken = await this.snapshots.take(key, stream);
+    const taken = await this.snapshots.take(key, stream, this.memories.get(key)?.evidence);
     if ('once' in taken) return taken;
 
     const decision = decide(stream.state, taken.snapshot, taken.now);
@@ -107,6 +111,8 @@ export class Reconciler implements Handler {
       this.bodies.remember(decision.bodies);
       this.metrics.recorded(events);
     }
+    const { latest } = decision.evidence;
+    if (latest && !same(latest, taken.snapshot.evidence.latest)) await this.store.showChecks(key, latest);
     this.temporal.follow(key, decision);
     const { dispatched, offers } = this.remember(key, stream, decision);
     const backlog = this.backlogWith(key, dispatch.length > 0);
@@ -128,16 +134,27 @@ export class Reconciler implements Handler {
     if (memory && memory.turn !== turn) Object.assign(memory, { turn, dispatched: [] });
   }
 
-  private remember(key: string, stream: LoadedStream, { state, dispatch }: Decision): Memory {
+  private remember(
+    key: string,
+    stream: LoadedStream,
+    { state, dispatch, evidence, wakeAt }: Decision,
+  ): Memory {
     const isRepeat = stream.waiting && same(dispatch, stream.dispatch);
     const memory = {
       turn: stream.turn,
       dispatched: state.intents.filter(({ id }) => dispatch.includes(id)),
       offers: isRepeat ? (this.memories.get(key)?.offers ?? 0) + 1 : 0,
+      evidence,
+      phase: rolloutStatus(state)?.phase,
       readiness: state.worker ? (state.readiness?.reason ?? 'Unknown') : undefined,
       failing: state.intents.filter(({ failure }) => failure).length,
     };
-    if (state.worker ?? state.templates[0] ?? state.intents[0] ?? parseKey(key).name === '') {
+    if (
+      state.worker ??
+      state.templates[0] ??
+      state.intents[0] ??
+      (wakeAt < Infinity || parseKey(key).name === '')
+    ) {
       this.memories.set(key, memory);
     } else {
       this.memories.delete(key);

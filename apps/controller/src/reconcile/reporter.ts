@@ -15,6 +15,10 @@ import { KubeCache } from '../kube-cache/kube-cache.js';
 import { OwnStatuses, statusDigest } from '../kube-cache/own-statuses.js';
 
 const MAX_NOTE = 1024;
+const STATUS_TURNS: Record<string, number> = {
+  [Kinds.WorkerDeployment.kind]: 1,
+  [Kinds.WorkerCommand.kind]: 2,
+};
 
 function isWorker({ object }: { object: KubeObject }): boolean {
   return object.kind === Kinds.WorkerDeployment.kind;
@@ -45,11 +49,12 @@ export class Reporter {
     for (const notice of notices) void this.announce(notice);
     // Metadata goes first, since it is written on condition that the object has not changed.
     const kept = await Promise.allSettled(patches.map((change) => this.patch(change)));
-    // The worker's status goes last: whoever waits for it then finds its templates' statuses written.
-    const told = await Promise.allSettled(
-      statuses.filter((report) => !isWorker(report)).map((report) => this.writeStatus(report)),
-    );
-    for (const report of statuses.filter(isWorker)) await this.writeStatus(report);
+    // Whoever waits for a command then finds the worker's status written, and whoever waits for that, its templates'.
+    const told: PromiseSettledResult<void>[] = [];
+    for (const turn of [0, 1, 2]) {
+      const due = statuses.filter(({ object }) => (STATUS_TURNS[object.kind] ?? 0) === turn);
+      told.push(...(await Promise.allSettled(due.map((report) => this.writeStatus(report)))));
+    }
     for (const result of [...kept, ...told]) if (result.status === 'rejected') throw result.reason;
   }
 

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { kindKey, Kinds, parseKey, type TypeMeta, valueAt } from '#contracts';
-import { bodiesOf, isOrphan, readWorkerBasics, type Settings, type Snapshot } from '#domain';
+import { bodiesOf, isOrphan, NO_EVIDENCE, readWorkerBasics, type Settings, type Snapshot } from '#domain';
 import { Bodies, type Stream } from '#store';
 import { type ConfigMapLookup, examineTemplates, type KindSupport } from '#templates';
 import { objectsOf } from '../kube-cache/catch-up.js';
@@ -24,7 +24,7 @@ export class Snapshots {
   ) {}
 
   /** Where a watch has to start or a source has to be read first, gives what to wait for. */
-  async take(key: string, { state, attempts }: Stream): Promise<Taken> {
+  async take(key: string, { state, attempts }: Stream, evidence = NO_EVIDENCE): Promise<Taken> {
     const { kube, settings } = this;
     const { namespace, name } = parseKey(key);
     const bodies = await this.bodies.load(bodiesOf(state), this.held.get(key));
@@ -77,6 +77,7 @@ export class Snapshots {
       settings,
       worker,
       templates,
+      commands: kube.commands.group(key),
       deployments,
       // A watch may have started since the objects were read. An orphan counts only beside the owners read for it.
       copies: kube.copies.of(key).filter((copy) => !isOrphan(copy) || objects.copies.includes(copy)),
@@ -87,6 +88,7 @@ export class Snapshots {
       bases: { PodTemplate: kube.base('PodTemplate'), ServiceTemplate: kube.base('ServiceTemplate') },
       bodies,
       readings: this.temporal.readings(key, now),
+      evidence,
       attempts,
     };
     return { snapshot, now };

@@ -1,13 +1,15 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
-import type { DomainEvent } from '#contracts';
+import { type DomainEvent, ROLLOUT_PHASES, STOP_REASONS } from '#contracts';
 
 interface Leader {
   queue: { size: number };
-  reconciler: { census: { readiness?: string; failing: number }[] };
+  reconciler: { census: { readiness?: string; phase?: string; failing: number }[] };
 }
 
 export class Metrics {
   private readonly events: Counter<'type'>;
+  private readonly aborts: Counter<'reason'>;
+  private readonly commands: Counter<'action' | 'phase'>;
   readonly actions: Counter<'action' | 'outcome'>;
   readonly temporalCalls: Counter<'method' | 'outcome'>;
   readonly passes: Histogram;
@@ -20,6 +22,10 @@ export class Metrics {
       ...labelNames: Label[]
     ): Counter<Label> => new Counter({ name, help, labelNames, registers: [registry] });
     this.events = counter('slipway_events_total', 'Events recorded.', 'type');
+    this.aborts = counter('slipway_rollout_aborts_total', 'Rollouts aborted.', 'reason');
+    // An alert on a rise needs the value before it.
+    for (const reason of STOP_REASONS) this.aborts.inc({ reason }, 0);
+    this.commands = counter('slipway_commands_total', 'Commands handled.', 'action', 'phase');
     this.actions = counter('slipway_actions_total', 'Tries of intents.', 'action', 'outcome');
     this.temporalCalls = counter(
       'slipway_temporal_requests_total',
@@ -42,7 +48,11 @@ export class Metrics {
   }
 
   recorded(events: readonly DomainEvent[]): void {
-    for (const { type } of events) this.events.inc({ type });
+    for (const { type, data } of events) {
+      this.events.inc({ type });
+      if (type === 'RolloutAborted') this.aborts.inc({ reason: data.reason });
+      if (type === 'CommandHandled') this.commands.inc({ action: data.action, phase: data.phase });
+    }
   }
 
   /** Adds the gauges, which read the leader's session when they are scraped. */
@@ -73,5 +83,11 @@ export class Metrics {
         if (readiness) g.inc({ reason: readiness });
     };
     gauge('slipway_workers', 'Workers by the reason on their Ready condition.', countWorkers, 'reason');
+    const countRollouts = (g: Gauge): void => {
+      const census = current()?.reconciler.census;
+      for (const phase of census ? ROLLOUT_PHASES : [])
+        g.set({ phase }, census?.filter((worker) => worker.phase === phase).length ?? 0);
+    };
+    gauge('slipway_rollouts', 'Workers by the phase of their rollout.', countRollouts, 'phase');
   }
 }

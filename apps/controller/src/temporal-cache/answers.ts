@@ -1,17 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import { parseKey, type TemporalEndpoint, type WorkerProblem } from '#contracts';
-import type { Answer, Answers, Question } from '#domain';
+import type { Answer, Answers, Question, TemporalQuestion } from '#domain';
 import { messageOf } from '#platform';
 import { type DeploymentHint, TemporalError, TemporalPool, type TemporalReader } from '#temporal';
 import { Endpoints } from '../credentials/endpoints.js';
 import { SecretProblem } from '../credentials/secrets.js';
+import { Pods } from '../signals/pods.js';
+import { Prometheus } from '../signals/prometheus.js';
 
 export type AnyAnswer = Answer<Answers[Question['about']]>;
 
 function ask(
   reader: TemporalReader,
   deployment: string,
-  question: Question,
+  question: TemporalQuestion,
   sent: () => void,
 ): Promise<Answers[Question['about']]> {
   switch (question.about) {
@@ -25,6 +27,10 @@ function ask(
       return reader.countPinned(deployment, question.buildID, question.except ?? [], sent);
     case 'gate':
       return reader.describeGate(question.workflowID, sent);
+    case 'heartbeats':
+      return reader.outcomes.heartbeats(deployment, question.buildIDs, sent);
+    case 'workflows':
+      return reader.outcomes.workflows(deployment, question.buildIDs, question, sent);
   }
 }
 
@@ -36,16 +42,20 @@ function problemOf(error: unknown, { connection, temporalNamespace }: TemporalEn
   };
 }
 
-/** Puts the rules' questions to Temporal, with the worker's own credentials. */
+/** Puts the rules' questions to their sources: to Temporal with the worker's own credentials. */
 @Injectable()
 export class TemporalAnswers {
   constructor(
     private readonly endpoints: Endpoints,
     private readonly pool: TemporalPool,
+    private readonly pods: Pods,
+    private readonly prometheus: Prometheus,
   ) {}
 
   /** A failure is an answer too. */
   async answer(key: string, question: Question, sent: () => void): Promise<AnyAnswer> {
+    if (question.about === 'pods') return { value: await this.pods.read(key, question.buildID) };
+    if (question.about === 'metric') return { value: await this.prometheus.query(question.query) };
     try {
       return { value: await ask(await this.reader(key, question.endpoint), key, question, sent) };
     } catch (error) {

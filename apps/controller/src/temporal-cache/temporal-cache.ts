@@ -1,18 +1,18 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { Cadence, Decision, Snapshot } from '#domain';
+import type { Decision, Snapshot } from '#domain';
 import { type Logger, LOGGER } from '#platform';
 import { LeaderScope } from '../runtime/leader-scope.js';
 import { type ControllerOptions, OPTIONS } from '../runtime/options.js';
 import { WorkQueue } from '../workqueue/work-queue.js';
 import { TemporalAnswers } from './answers.js';
 import { Poller, type PollerHost } from './poller.js';
-import { WorkerReadings } from './worker-readings.js';
+import { type ReadingSource, WorkerReadings } from './worker-readings.js';
 
 /** What Temporal has said about each worker, kept as fresh as the worker's last decision needs it. */
 @Injectable()
 export class TemporalCache {
   private readonly workers = new Map<string, WorkerReadings>();
-  private readonly periods: Record<Cadence, number>;
+  private readonly periods: ReadingSource['periods'];
   private readonly poller: Poller;
 
   constructor(

@@ -2,6 +2,7 @@ import type { TemporalEndpoint } from '#contracts';
 import {
   type Answers,
   type Cadence,
+  isAboutRouting,
   type Need,
   type Question,
   questionKey,
@@ -17,7 +18,7 @@ export interface ReadingSource {
   ask(question: Question, sent: () => void): Promise<AnyAnswer>;
   /** An answer has changed, or one that was missing has come. */
   changed(): void;
-  periods: Record<Cadence, number>;
+  periods: Record<Exclude<Cadence, number>, number>;
 }
 
 /** Times are by `performance.now()`, which no change of the clock moves. */
@@ -80,10 +81,8 @@ export class WorkerReadings {
         failures: 0,
       };
       this.entries.set(key, entry);
-      periods.set(
-        entry,
-        Math.min(periods.get(entry) ?? Infinity, every ? this.source.periods[every] : Infinity),
-      );
+      const period = typeof every === 'string' ? this.source.periods[every] : (every ?? Infinity);
+      periods.set(entry, Math.min(periods.get(entry) ?? Infinity, period));
       if (missing) this.demand(entry);
     }
     const isInterim = isWriting || needs.some(({ missing }) => missing);
@@ -94,13 +93,13 @@ export class WorkerReadings {
     this.schedule();
   }
 
-  /** Routing or versions have changed. Counts and pollers do not depend on that. */
+  /** Routing or versions have changed. No other answer depends on that. */
   invalidate(): void {
     for (const entry of this.entries.values()) {
       const { about } = entry.question;
       // A failure stands until an answer ends it, so that an outage holds up no decision.
       if (entry.last?.answer.problem) void this.fetch(entry);
-      else if (about !== 'pinned' && about !== 'pollers') {
+      else if (isAboutRouting(entry.question)) {
         Object.assign(entry, { last: undefined, invalidAt: performance.now() });
         if (about === 'deployment') this.demand(entry);
       }

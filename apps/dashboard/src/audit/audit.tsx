@@ -5,7 +5,7 @@ import { change, linkWith, type Query } from '../location.js';
 import { Card, Choice, Empty, Loaded, Table } from '../parts.js';
 import { Entry } from './entry.js';
 
-const ACTIONS: AuditAction[] = ['apply', 'delete', 'scale', 'route', 'gate'];
+const ACTIONS: AuditAction[] = ['apply', 'delete', 'scale', 'route', 'gate', 'command'];
 const OUTCOMES: AuditOutcome[] = ['pending', 'succeeded', 'failed', 'superseded'];
 const OF_FLEET = { namespace: 'Namespace', worker: 'Worker' };
 const TEXT_FILTERS = {

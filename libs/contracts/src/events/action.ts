@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ResourceRef } from '../kubernetes.js';
 import { TemporalEndpoint } from '../resources/connection.js';
-import { GATE_ENCODINGS, GateInputFrom } from '../resources/worker.js';
+import { GATE_ENCODINGS, GateInputFrom } from '../resources/rollout.js';
 
 /** The SHA-256 of a body that is stored apart from the events. */
 export const Digest = z.string();
@@ -25,6 +25,7 @@ export const Operation = z.discriminatedUnion('type', [
   z.object({ type: z.literal('scale'), ...observed, from: z.int(), to: z.int() }),
   z.object({ type: z.literal('setCurrent'), ...routed, to: z.string().nullable() }),
   z.object({ type: z.literal('setRamp'), ...routed, to: z.string().nullable(), percentage: z.number() }),
+  z.object({ type: z.literal('releaseManager'), ...routed }),
   z.object({ type: z.literal('deleteVersion'), ...routed, skipDrainage: z.boolean() }),
   z.object({ type: z.literal('deleteTemporalDeployment'), link: TemporalEndpoint }),
   z.object({
@@ -35,6 +36,8 @@ export const Operation = z.discriminatedUnion('type', [
     retry: z.string().nullable(),
     /** The run that failed, when this is a retry. */
     after: z.string().nullable(),
+    /** That run is of an earlier ramp, and gives way however it stands. */
+    replaces: z.boolean().optional(),
     input: Digest.optional(),
     inputFrom: GateInputFrom.optional(),
     encoding: z.enum(GATE_ENCODINGS),
@@ -46,7 +49,7 @@ export type OperationOf<Type extends Operation['type']> = Extract<Operation, { t
 export type TemporalOperation = Extract<Operation, { link: TemporalEndpoint }>;
 export type ClusterOperation = Exclude<Operation, TemporalOperation>;
 
-export const AUDIT_ACTIONS = ['apply', 'delete', 'scale', 'route', 'gate'] as const;
+export const AUDIT_ACTIONS = ['apply', 'delete', 'scale', 'route', 'gate', 'command'] as const;
 export type AuditAction = (typeof AUDIT_ACTIONS)[number];
 
 export const AUDIT_OUTCOMES = ['pending', 'succeeded', 'failed', 'superseded'] as const;
@@ -60,6 +63,7 @@ export const AUDIT_ACTION_OF: Record<Operation['type'], AuditAction> = {
   scale: 'scale',
   setCurrent: 'route',
   setRamp: 'route',
+  releaseManager: 'route',
   deleteVersion: 'delete',
   deleteTemporalDeployment: 'delete',
   startGate: 'gate',

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ResourceRef } from '../kubernetes.js';
+import { CheckResult } from '../resources/analysis.js';
 import { describeErrors, fieldErrors } from '../resources/common.js';
 import { Digest, Failure, Intent, Written } from './action.js';
 import {
@@ -8,7 +9,6 @@ import {
   GateFacts,
   Readiness,
   RecordedSpec,
-  RolloutFacts,
   RoutingFacts,
   Status,
   TemplateFacts,
@@ -16,6 +16,7 @@ import {
   Warning,
   WorkerFacts,
 } from './facts.js';
+import { Brake, CommandFacts, RolloutFacts, Stop } from './rollout.js';
 
 /** An intent is known by the stream version of its `ActionIntended`. */
 const intent = z.int();
@@ -33,6 +34,17 @@ export const EVENT_DATA = {
   RoutingChanged: RoutingFacts,
   /** A rollout begins with `TargetChanged` and ends with a `RoutingChanged`. This is what happens between. */
   RolloutChanged: RolloutFacts,
+  /** A check has another result, or these are the last of a rollout. */
+  ChecksJudged: z.object({ checks: z.array(CheckResult) }),
+  RolloutPaused: Stop,
+  RolloutAborted: Stop,
+  RolloutResumed: Stop.pick({ message: true }),
+  RolloutRetried: Stop.pick({ message: true, routedAt: true }),
+  /** The present step is to end or, with `full`, all of them. */
+  PromotionRequested: z.object({ full: z.boolean() }),
+  /** A Deployment tells of a pause, an abort or their end that the history lacks. */
+  BrakeFound: Brake,
+  CommandHandled: CommandFacts,
 
   BuildRecorded: z.object({ origin: z.enum(['created', 'updated', 'adopted']), recipe: RecordedSpec }),
   /** The Deployment is about to change. The new spec counts once the Deployment shows it. */
@@ -47,6 +59,8 @@ export const EVENT_DATA = {
   SunsetStarted: z.object({ reason, since: z.string() }),
   SunsetCancelled: z.object({ reason }),
   BuildAbandoned: z.object({}),
+  /** Routing may have to return to the build, so it is kept at strength. */
+  StandbyChanged: z.object({ standby: z.boolean() }),
   GateObserved: GateFacts,
   /** Of an old build: the count that it rests at or, with `raised`, one that someone has given it since. */
   ReplicasObserved: z.object({ deployment: z.string(), replicas: z.int(), raised: z.boolean() }),

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { MODES, VERSION_STATUSES } from '../names.js';
 import { TemporalEndpoint } from '../resources/connection.js';
+import { Strategy } from '../resources/rollout.js';
 import { TemplateProblem } from '../resources/template.js';
-import { Strategy } from '../resources/worker.js';
 import { WORKFLOW_STATUSES } from '../temporal.js';
 import { Digest } from './action.js';
 
@@ -57,14 +57,6 @@ export const RecordedSpec = z.object({
   base: BaseFacts.nullable(),
 });
 export type RecordedSpec = z.infer<typeof RecordedSpec>;
-
-export const RolloutFacts = z.object({
-  phase: z.enum(['Waiting', 'Ramping', 'Paused', 'Complete']),
-  /** The step of a progressive rollout that has been reached, from 1. */
-  step: z.int().nullable(),
-  pausedBy: Actor.nullable(),
-});
-export type RolloutFacts = z.infer<typeof RolloutFacts>;
 
 export const Family = z.enum(['autoscaler', 'budget', 'vpa']);
 export type Family = z.infer<typeof Family>;

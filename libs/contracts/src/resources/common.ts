@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DURATION_PATTERN } from '../duration.js';
+import { DURATION_PATTERN, millisOf } from '../duration.js';
 import { formatPath, type Path } from '../json.js';
 
 /** One rule in both of its forms: CEL for the API server, where CEL can say it, and code for everyone else. */
@@ -23,6 +23,15 @@ export function exactlyOne<Key extends string>(a: Key, b: Key): Rule<Partial<Rec
     message: `exactly one of ${a} and ${b} must be set`,
     cel: `has(self.${a}) != has(self.${b})`,
     holds: (value) => (value[a] === undefined) !== (value[b] === undefined),
+  };
+}
+
+/** Of a duration, where it is given. */
+export function atLeast<Key extends string>(key: Key, least: string): Rule<Partial<Record<Key, string>>> {
+  return {
+    message: `${key} must be at least ${least}`,
+    cel: `!has(self.${key}) || duration(self.${key}) >= duration('${least}')`,
+    holds: (value) => millisOf(value[key] ?? least) >= millisOf(least),
   };
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isObject, type JsonObject, without } from '../json.js';
 import { groupOf } from '../kubernetes.js';
 import { type ApiKind, Kinds, type Mode } from '../names.js';
+import { CommandSpec, CommandStatus } from './command.js';
 import type { Rule } from './common.js';
 import { ConnectionSpec } from './connection.js';
 import { ServiceTemplateBody, TemplateSpec, TemplateStatus } from './template.js';
@@ -30,6 +31,9 @@ const worker: Definition = {
     ['Target', '.status.targetVersion.buildID'],
     ['Ramp %', '.status.targetVersion.rampPercentage', 'number'],
     ...READY,
+    ['Phase', '.status.rollout.phase'],
+    ['Step', '.status.rollout.step', 'integer'],
+    ['Checks', '.status.rollout.checksSummary'],
   ],
   rules: [
     { cel: 'size(self.metadata.name) <= 63', message: 'name cannot be more than 63 characters' },
@@ -49,6 +53,19 @@ const template: Definition = {
     ['Kind', '.spec.template.kind'],
     ['Statuses', '.spec.versionStatuses'],
     ...READY,
+  ],
+};
+
+const command: Definition = {
+  fields: { spec: CommandSpec, status: CommandStatus.default({ phase: 'Pending' }) },
+  shortNames: ['wcmd'],
+  columns: [
+    ['Worker', '.spec.workerDeploymentRef.name'],
+    ['Action', '.spec.action'],
+    ['Build', '.spec.buildID'],
+    ['By', '.spec.requestedBy'],
+    ['Phase', '.status.phase'],
+    ['Message', '.status.message'],
   ],
 };
 
@@ -117,14 +134,17 @@ function define(type: ApiKind, { fields, shortNames, columns = [], rules }: Defi
 }
 
 export function customResourceDefinitions(mode: Mode): JsonObject[] {
-  const own = define(Kinds.BuildResourceTemplate, { ...template, shortNames: ['brt'] });
-  if (mode === 'companion') return [own];
+  const own = [
+    define(Kinds.BuildResourceTemplate, { ...template, shortNames: ['brt'] }),
+    define(Kinds.WorkerCommand, command),
+  ];
+  if (mode === 'companion') return own;
   return [
     define(Kinds.WorkerDeployment, worker),
     define(Kinds.Connection, connection),
     define(Kinds.ClusterConnection, connection),
     define(Kinds.WorkerResourceTemplate, { ...template, shortNames: ['wrt'] }),
-    own,
+    ...own,
     define(Kinds.ServiceTemplate, { fields: { template: ServiceTemplateBody } }),
   ];
 }

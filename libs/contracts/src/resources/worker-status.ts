@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CheckResult } from './analysis.js';
 import { Conditions, Count, Timestamp } from './common.js';
 import { ConnectionRef } from './connection.js';
 
@@ -24,6 +25,19 @@ const Version = z.object({
 });
 export type VersionReport = z.infer<typeof Version>;
 
+export const ROLLOUT_PHASES = ['Waiting', 'Ramping', 'Paused', 'Watching', 'Aborted', 'Complete'] as const;
+
+export const RolloutStatus = z.object({
+  buildID: z.string(),
+  phase: z.enum(ROLLOUT_PHASES),
+  step: z.int32().optional().describe('From 1.'),
+  reason: z.string().optional().describe('As on the Ready condition.'),
+  message: z.string().optional(),
+  checks: z.array(CheckResult).optional(),
+  checksSummary: z.string().optional(),
+});
+export type RolloutStatus = z.infer<typeof RolloutStatus>;
+
 export const WorkerStatus = z
   .object({
     observedGeneration: z.int(),
@@ -48,6 +62,7 @@ export const WorkerStatus = z
         message: z.string().optional().describe('Why the build is held, or why its removal fails.'),
       }),
     ),
+    rollout: RolloutStatus,
     versionConflictToken: z.string().meta({ format: 'byte' }),
     versionCount: Count,
     lastModifierIdentity: z.string(),
@@ -63,6 +78,11 @@ export type WorkerReason =
   | 'WaitingForPollers'
   | 'WaitingForPromotion'
   | 'Ramping'
+  | 'WaitingForApproval'
+  | 'WaitingForData'
+  | 'Watching'
+  | 'RolloutPaused'
+  | 'RolloutAborted'
   | 'ConnectionNotFound'
   | 'AuthSecretInvalid'
   | 'TemporalClientCreationFailed'
@@ -81,4 +101,6 @@ export type WorkerReason =
 export interface WorkerProblem {
   reason: WorkerReason;
   message: string;
+  /** The start of the message, where the rest quotes something that keeps changing. */
+  gist?: string;
 }

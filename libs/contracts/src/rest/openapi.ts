@@ -3,7 +3,10 @@ import { Change } from '../events/action.js';
 import { Actor, Warning } from '../events/facts.js';
 import { type JsonObject, without } from '../json.js';
 import { ResourceRef } from '../kubernetes.js';
-import { PlanRequest, WorkerPath } from './requests.js';
+import { CheckResult } from '../resources/analysis.js';
+import { CommandObject } from '../resources/command.js';
+import { RolloutStatus } from '../resources/worker-status.js';
+import { CommandRequest, PlanRequest, WorkerPath } from './requests.js';
 import * as responses from './responses.js';
 import { type Route, ROUTES } from './routes.js';
 
@@ -23,7 +26,7 @@ export interface OpenApiOperation {
   summary: string;
   parameters: OpenApiParameter[];
   requestBody?: { required: true; content: Content };
-  responses: Record<'200' | 'default', { description: string; content: Content }>;
+  responses: Record<string, { description: string; content: Content }>;
 }
 
 export interface OpenApiDocument {
@@ -39,6 +42,8 @@ const NAMED: Record<string, z.ZodType> = {
   Worker: responses.WorkerView,
   Version: responses.VersionView,
   Copy: responses.CopyView,
+  Rollout: RolloutStatus,
+  Check: CheckResult,
   EventPage: responses.EventPage,
   Event: responses.EventView,
   AuditPage: responses.AuditPage,
@@ -48,6 +53,9 @@ const NAMED: Record<string, z.ZodType> = {
   PlanRequest,
   Plan: responses.Plan,
   PlanItem: responses.PlanItem,
+  CommandRequest,
+  Command: CommandObject,
+  CommandList: responses.CommandList,
   Actor,
   Change,
   Resource: ResourceRef,
@@ -63,7 +71,10 @@ function components(): Record<string, JsonSchema> {
   // As input, objects stay open, so that a later release may add fields.
   const { schemas } = z.toJSONSchema(registry, { uri, io: 'input' });
   return Object.fromEntries(
-    Object.entries(schemas).map(([id, schema]) => [id, without(schema, '$id', '$schema')]),
+    Object.entries(schemas).map(([id, schema]) => [
+      id,
+      without(schema, '$id', '$schema', 'x-kubernetes-validations'),
+    ]),
   );
 }
 
@@ -105,7 +116,10 @@ function operation(operationId: string, route: Route): OpenApiOperation {
     ],
     ...(route.body && { requestBody: { required: true, content: content(route.body) } }),
     responses: {
-      200: { description: 'OK', content: { ...(route.response && content(route.response)), ...streams } },
+      [route.status ?? 200]: {
+        description: route.status ? 'Created' : 'OK',
+        content: { ...(route.response && content(route.response)), ...streams },
+      },
       default: {
         description: 'An RFC 9457 problem',
         content: content(responses.Problem, 'application/problem+json'),
@@ -115,13 +129,14 @@ function operation(operationId: string, route: Route): OpenApiOperation {
 }
 
 export function openApiDocument(version: string): OpenApiDocument {
+  const paths: OpenApiDocument['paths'] = {};
+  for (const [id, route] of Object.entries(ROUTES))
+    paths[route.path] = { ...paths[route.path], [route.method]: operation(id, route) };
   return {
     openapi: '3.1.0',
     info: { title: 'Slipway API', version },
     security: [{ kubernetes: [] }],
-    paths: Object.fromEntries(
-      Object.entries(ROUTES).map(([id, route]) => [route.path, { [route.method]: operation(id, route) }]),
-    ),
+    paths,
     components: {
       schemas: components(),
       securitySchemes: {

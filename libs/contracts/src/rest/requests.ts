@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { AUDIT_ACTIONS, AUDIT_OUTCOMES } from '../events/action.js';
 import { EVENT_TYPES } from '../events/events.js';
 import { Status, TemplateKind } from '../events/facts.js';
+import { CommandFields, withCommandRules } from '../resources/command.js';
 import { ObjectName, Verbatim } from '../resources/common.js';
 import { parseAgo, parseInstant } from './time.js';
 
@@ -115,3 +116,8 @@ export const PlanRequest = z.strictObject({
   statuses: z.record(z.string(), Status).default({}).describe('By Build ID.'),
 });
 export type PlanRequest = z.output<typeof PlanRequest>;
+
+export const CommandRequest = withCommandRules(
+  CommandFields.omit({ workerDeploymentRef: true, requestedBy: true }).strict(),
+);
+export type CommandRequest = z.output<typeof CommandRequest>;

@@ -3,8 +3,10 @@ import { AUDIT_ACTIONS, AUDIT_OUTCOMES, Change } from '../events/action.js';
 import { Actor, Readiness, Status, TemplateKind, Warning } from '../events/facts.js';
 import { ResourceRef } from '../kubernetes.js';
 import { MODES } from '../names.js';
+import { CommandObject } from '../resources/command.js';
 import { Timestamp } from '../resources/common.js';
-import { Strategy } from '../resources/worker.js';
+import { Strategy } from '../resources/rollout.js';
+import { RolloutStatus } from '../resources/worker-status.js';
 
 export interface Page<Item> {
   items: Item[];
@@ -33,6 +35,7 @@ export const VersionView = z.object({
   since: Timestamp,
   deployment: z.string().nullable(),
   pinned: z.boolean().describe('It has running pinned workflows, and so counts as Draining.'),
+  standby: z.boolean().describe('Routing may return to it, so it is kept as if it were Current.'),
   resources: z.array(CopyView),
 });
 export type VersionView = z.infer<typeof VersionView>;
@@ -48,6 +51,7 @@ export const WorkerView = z.object({
   targetBuildID: z.string().nullable(),
   ramp: z.object({ buildID: z.string(), percentage: z.number() }).nullable(),
   readiness: Readiness.nullable(),
+  rollout: RolloutStatus.nullable().describe('null in companion mode, and without a target.'),
   warnings: z.array(Warning),
   versions: z.array(VersionView),
   unreadable: z.string().optional().describe("Why this worker's events cannot be folded."),
@@ -73,7 +77,7 @@ export type EventView = z.infer<typeof EventView>;
 export const EventPage = pageOf(EventView);
 
 export const AuditEntry = z.object({
-  id: z.string().describe('The ID of its ActionIntended event.'),
+  id: z.string().describe('The ID of its ActionIntended or CommandHandled event.'),
   at: Timestamp,
   namespace: z.string(),
   worker: z.string().nullable().describe('null for base templates.'),
@@ -103,7 +107,12 @@ export const ExplainItem = z.object({
 });
 export type ExplainItem = z.infer<typeof ExplainItem>;
 
-export const Explanation = z.object({ items: z.array(ExplainItem), warnings: z.array(Warning) });
+export const Explanation = z.object({
+  readiness: Readiness.nullable().describe('Whether the worker is done, and if not, what it waits for.'),
+  rollout: RolloutStatus.nullable(),
+  items: z.array(ExplainItem),
+  warnings: z.array(Warning),
+});
 export type Explanation = z.infer<typeof Explanation>;
 
 export const PlanItem = z.object({
@@ -123,6 +132,9 @@ export const Plan = z.object({
   warnings: z.array(Warning),
 });
 export type Plan = z.infer<typeof Plan>;
+
+export const CommandList = z.object({ items: z.array(CommandObject).describe('Oldest first.') });
+export type CommandList = z.infer<typeof CommandList>;
 
 export const Problem = z.object({
   type: z.string(),

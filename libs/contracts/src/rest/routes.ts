@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { CommandObject } from '../resources/command.js';
 import * as requests from './requests.js';
 import * as responses from './responses.js';
 
@@ -9,6 +10,8 @@ export interface Route {
   query: z.ZodObject;
   headers?: Record<string, string>;
   body?: z.ZodType;
+  /** Of a success; 200 by default. */
+  status?: 201;
   /** The JSON answer, if there is one. */
   response?: z.ZodType;
   /** What the route streams, by media type. */
@@ -43,7 +46,7 @@ export const ROUTES = {
   explain: {
     method: 'get',
     path: `${WORKER}/explain`,
-    summary: 'Whether each template applies to each build, and why.',
+    summary: 'What the worker waits for, and whether each template applies to each build.',
     query: requests.MomentParameters,
     response: responses.Explanation,
   },
@@ -55,10 +58,27 @@ export const ROUTES = {
     body: requests.PlanRequest,
     response: responses.Plan,
   },
+  createCommand: {
+    method: 'post',
+    path: `${WORKER}/commands`,
+    summary: "Creates a WorkerCommand with the caller's own token. Its status tells later how it went.",
+    query: requests.NoParameters,
+    body: requests.CommandRequest,
+    status: 201,
+    response: CommandObject,
+  },
+  listCommands: {
+    method: 'get',
+    path: `${WORKER}/commands`,
+    summary: "The worker's commands that are pending, or ended in the last 24 hours.",
+    query: requests.NoParameters,
+    response: responses.CommandList,
+  },
   listAudit: {
     method: 'get',
     path: '/v1/audit',
-    summary: 'Every write to a Kubernetes object or to routing in Temporal, in recorded order.',
+    summary:
+      'Every command, and every write to a Kubernetes object or to routing in Temporal, in recorded order.',
     query: requests.AuditParameters,
     response: responses.AuditPage,
     streams: {

@@ -1,6 +1,8 @@
 import type { Change } from '../events/action.js';
 import type { Fact } from '../events/events.js';
 import type { Actor } from '../events/facts.js';
+import type { CommandFacts } from '../events/rollout.js';
+import type { CheckResult } from '../resources/analysis.js';
 import type { EventView } from './responses.js';
 
 // How the command line and the dashboard put the API's answers into words.
@@ -36,6 +38,18 @@ export function describeValue(value: Change['from']): string {
   return value === null || value === undefined ? '(none)' : JSON.stringify(value);
 }
 
+/** Short enough for a column: the checks that fail, or else how many pass. */
+export function describeChecks(checks: readonly CheckResult[]): string | undefined {
+  const named = (result: CheckResult['result']): string[] =>
+    checks.flatMap((check) => (check.result === result ? check.name : []));
+  if (named('Failing').length > 0) return `${named('Failing').join(', ')} failing`;
+  return checks.length > 0 ? `${named('Passing').length}/${checks.length} passing` : undefined;
+}
+
+export function describeCommand({ action, full, reason }: CommandFacts): string {
+  return `${action}${full ? ' in full' : ''}${reason ? `: ${reason}` : ''}`;
+}
+
 function describeFact({ type, data }: Fact): string {
   switch (type) {
     case 'VersionStatusChanged':
@@ -45,6 +59,21 @@ function describeFact({ type, data }: Fact): string {
       return `current ${data.current ?? '(none)'}${data.ramping ? `, ${data.percentage}% to ${data.ramping}` : ''}`;
     case 'RolloutChanged':
       return data.step === null ? data.phase : `${data.phase}, step ${data.step}`;
+    case 'ChecksJudged':
+      return data.checks.map(({ name, result }) => `${name} ${result}`).join(', ');
+    case 'RolloutPaused':
+    case 'RolloutAborted':
+    case 'RolloutResumed':
+    case 'RolloutRetried':
+      return data.message;
+    case 'BrakeFound':
+      return `${data.state}: ${data.message}`;
+    case 'PromotionRequested':
+      return data.full ? 'all steps' : 'the present step';
+    case 'CommandHandled':
+      return `${describeCommand(data)} (${data.phase}: ${data.message})`;
+    case 'StandbyChanged':
+      return data.standby ? 'kept at strength' : 'no longer kept at strength';
     case 'ReplicasObserved':
       return `${data.deployment} ${data.raised ? 'was raised to' : 'has'} ${data.replicas}`;
     case 'WorkerObserved':

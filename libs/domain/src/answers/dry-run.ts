@@ -38,7 +38,8 @@ export function bodiesForDryRun(state: WorkerState): string[] {
 function altered({ state, statuses }: DryRun): WorkerState {
   const builds = state.builds.map((build) => {
     const [, status] = Object.entries(statuses).find(([buildID]) => buildID === build.buildID) ?? [];
-    if (status) return { ...build, status, stale: false, pinned: build.pinned && !hasWork(status) };
+    if (status)
+      return { ...build, status, stale: false, standby: false, pinned: build.pinned && !hasWork(status) };
     // Temporal routes to one build in each way.
     const isDisplaced =
       isRouted(build.status) && Object.values(statuses).some((other) => other === build.status);

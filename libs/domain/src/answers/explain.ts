@@ -1,6 +1,8 @@
 import { type ExplainItem, type Explanation, resourceKey } from '#contracts';
+import type { LatestChecks } from '../model/evidence.js';
 import type { WorkerState } from '../model/state.js';
 import type { Placement } from '../plan/placement/place.js';
+import { rolloutStatus } from '../status/rollout-status.js';
 import { type CopyStanding, copyStandings, placedResource } from './worker-view.js';
 
 function sentence(text: string): string {
@@ -25,7 +27,12 @@ function inOrder({ builds, templates }: WorkerState, placements: Placement[]): P
   });
 }
 
-export function explain(worker: string, state: WorkerState, placements: Placement[]): Explanation {
+export function explain(
+  worker: string,
+  state: WorkerState,
+  placements: Placement[],
+  latestChecks?: LatestChecks,
+): Explanation {
   const copies = new Map(copyStandings(worker, state, placements).map((copy) => [resourceKey(copy), copy]));
   const items = inOrder(state, placements).map((placement): ExplainItem => {
     const copy = copies.get(resourceKey(placedResource(worker, placement)));
@@ -39,5 +46,6 @@ export function explain(worker: string, state: WorkerState, placements: Placemen
       reason: reasonOf(placement, copy),
     };
   });
-  return { items, warnings: state.warnings };
+  const { readiness, warnings } = state;
+  return { readiness, rollout: rolloutStatus(state, latestChecks) ?? null, items, warnings };
 }

@@ -11,6 +11,7 @@ import {
 } from '#contracts';
 import { same } from '../data/digest.js';
 import { GROUP_LABEL } from '../model/build-spec.js';
+import { NO_EVIDENCE } from '../model/evidence.js';
 import { buildLabels } from '../model/names.js';
 import { questionKey, type Reading } from '../model/readings.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -110,6 +111,7 @@ export function recordedSnapshot(
     },
     worker,
     templates: state.templates.map((template) => recordedTemplate(state, template, bodies)),
+    commands: [],
     deployments,
     copies,
     unwatchedKinds: [],
@@ -119,6 +121,7 @@ export function recordedSnapshot(
     bases: {},
     bodies,
     readings: recordedReadings(state),
+    evidence: NO_EVIDENCE,
     attempts: [],
   };
 }

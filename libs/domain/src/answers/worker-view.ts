@@ -7,10 +7,12 @@ import {
   type WorkerPath,
   type WorkerView,
 } from '#contracts';
+import type { LatestChecks } from '../model/evidence.js';
 import { concernsCopy } from '../model/evolve-action.js';
 import { copyName } from '../model/names.js';
 import type { OpenIntent, WorkerState } from '../model/state.js';
 import type { Placement } from '../plan/placement/place.js';
+import { rolloutStatus } from '../status/rollout-status.js';
 
 export interface CopyStanding extends CopyView {
   buildID: string;
@@ -51,6 +53,7 @@ export function viewWorker(
   { namespace, name }: WorkerPath,
   state: WorkerState,
   placements: Placement[],
+  latestChecks?: LatestChecks,
 ): WorkerView {
   const { worker, routing, builds } = state;
   const copies = copyStandings(name, state, placements);
@@ -71,13 +74,15 @@ export function viewWorker(
     targetBuildID: state.target,
     ramp: routing?.ramping ? { buildID: routing.ramping, percentage: routing.percentage } : null,
     readiness: state.readiness,
+    rollout: rolloutStatus(state, latestChecks) ?? null,
     warnings: state.warnings,
-    versions: builds.map(({ buildID, status, since, spec, pinned }) => ({
+    versions: builds.map(({ buildID, status, since, spec, pinned, standby }) => ({
       buildID,
       status,
       since: new Date(since).toISOString(),
       deployment: spec?.deployments[0].name ?? null,
       pinned,
+      standby,
       resources: resourcesOf(buildID),
     })),
   };

@@ -1,5 +1,6 @@
 import type { DomainEvent } from '#contracts';
 import { upsert } from '../data/lists.js';
+import { brakeOf, isAborted } from './brake.js';
 import { fromRecorded } from './build-spec.js';
 import { type Cause, causeOf } from './cause.js';
 import { type Build, findBuild, hasWork, isRouted, type WorkerState } from './state.js';
@@ -49,6 +50,8 @@ function changes(build: Build, event: DomainEvent, cause: Cause): Partial<Build>
       return { cause, sunsetSince: null, abandoned: false };
     case 'BuildAbandoned':
       return { cause, abandoned: true };
+    case 'StandbyChanged':
+      return { cause, sizes, standby: event.data.standby };
     case 'GateObserved':
       return {
         gates: upsert(build.gates, (gate) => gate.workflowID === event.data.workflowID, event.data),
@@ -65,14 +68,16 @@ export function resized({ sizes }: Build, size: Build['sizes'][number]): Partial
   return { sizes: upsert(sizes, ({ deployment }) => deployment === size.deployment, size) };
 }
 
-/** What a rollout does to builds is put down to whoever began the rollout. */
-function causeOfChange({ rollout, target }: WorkerState, event: DomainEvent): Cause {
+/** What a rollout does to builds is put down to whoever began the rollout, or aborted it. */
+function causeOfChange(state: WorkerState, event: DomainEvent): Cause {
+  const { rollout, target } = state;
   const isTarget = event.buildID === target;
   const isStepOfRollout =
     event.type === 'VersionStatusChanged'
       ? event.actor.source === 'slipway' || (isTarget && !hasWork(event.data.to))
       : isTarget && event.type === 'SunsetCancelled';
-  return rollout && isStepOfRollout ? { ...causeOf(event), actor: rollout.cause.actor } : causeOf(event);
+  const mover = isAborted(state, target) ? brakeOf(state, target) : rollout?.cause;
+  return mover && isStepOfRollout ? { ...causeOf(event), actor: mover.actor } : causeOf(event);
 }
 
 function newBuild(buildID: string, cause: Cause, since: number): Build {
@@ -90,6 +95,7 @@ function newBuild(buildID: string, cause: Cause, since: number): Build {
     serviceBase: null,
     pinned: false,
     pinnedUntil: null,
+    standby: false,
     sunsetSince: null,
     abandoned: false,
     gates: [],

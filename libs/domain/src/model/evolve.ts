@@ -1,16 +1,23 @@
 import type { DomainEvent } from '#contracts';
 import { same } from '../data/digest.js';
 import { upsert } from '../data/lists.js';
+import { isAborted } from './brake.js';
 import { causeOf } from './cause.js';
 import { evolveAction } from './evolve-action.js';
+import { evolveBrakes } from './evolve-brake.js';
 import { evolveBuild } from './evolve-build.js';
 import { evolveRollout } from './evolve-rollout.js';
-import type { Build, WorkerState } from './state.js';
+import { type Build, COMMANDS_REMEMBERED, type WorkerState } from './state.js';
 
 /** Content that pods reference outlives its template; other content does not. */
 function forgetConfig(build: Build, template: string): Build {
   if (build.spec?.configs.includes(template)) return build;
   return { ...build, configs: build.configs.filter((config) => config.template !== template) };
+}
+
+/** A wanted build's pinned work is not counted, so nothing else would ever say that it has ended. */
+function unpinned({ builds }: WorkerState, buildID: string | null): Build[] {
+  return builds.map((build) => (build.buildID === buildID ? { ...build, pinned: false } : build));
 }
 
 function apply(state: WorkerState, event: DomainEvent): WorkerState {
@@ -39,9 +46,14 @@ function apply(state: WorkerState, event: DomainEvent): WorkerState {
       return { ...state, readiness: event.data };
     case 'TargetChanged': {
       const target = event.data.to;
-      // A target's pinned work is not counted, so nothing else would ever say that it has ended.
-      const builds = state.builds.map((b) => (b.buildID === target ? { ...b, pinned: false } : b));
-      return { ...state, target, builds };
+      return { ...state, target, builds: isAborted(state, target) ? state.builds : unpinned(state, target) };
+    }
+    case 'RolloutRetried':
+      return { ...state, builds: unpinned(state, event.buildID) };
+    case 'CommandHandled': {
+      const { uid, phase, message } = event.data;
+      const commands = [...state.commands, { uid, phase, message, at: event.occurredAt }];
+      return { ...state, commands: commands.slice(-COMMANDS_REMEMBERED) };
     }
     case 'RoutingChanged':
       return { ...state, routing: event.data };
@@ -80,9 +92,10 @@ function apply(state: WorkerState, event: DomainEvent): WorkerState {
 
 /** Total: a fold to a past moment may leave out any event, since events are not recorded in order of occurrence. */
 export function evolve(state: WorkerState, event: DomainEvent): WorkerState {
+  const after = { ...apply(state, event), brakes: evolveBrakes(state, event) };
   return {
-    ...apply(state, event),
-    rollout: evolveRollout(state, event),
+    ...after,
+    rollout: evolveRollout(state, after, event),
     version: event.version,
     latestAt: Math.max(state.latestAt, event.occurredAt),
   };

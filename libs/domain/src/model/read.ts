@@ -10,14 +10,14 @@ import {
 import { answerFromStatus } from './reported.js';
 import { reached, type Stage, type View } from './stage.js';
 
-// The only ways for a stage to learn what Temporal says.
+// The only ways for a stage to learn what Temporal, Prometheus or a list of pods says.
 
 /** How old a reading may be when a write is decided on it. Promise 1 states this. */
 export const FRESH_FOR = 5 * SECOND;
 /** What has not happened this long after it was expected is unlikely to in the next second. */
 const POLL_FOR = 2 * MINUTE;
 
-type AnswerTo<Q extends Question> = Answer<Answers[Q['about']]> & { askedAt?: number };
+export type AnswerTo<Q extends Question> = Answer<Answers[Q['about']]> & { askedAt?: number };
 
 function lookUp({ settings, worker, readings, now }: View, question: Question): Reading | undefined {
   if (settings.statusSource === 'temporal') return readings.get(questionKey(question));
@@ -46,6 +46,19 @@ export function* readFresh<Q extends Question>(view: View, question: Q, since = 
   const isFresh = reading !== undefined && (reading.problem !== undefined || reading.askedAt >= earliest);
   yield { need: { question, missing: !isFresh } };
   return (isFresh ? reading : {}) as AnswerTo<Q>;
+}
+
+/** The last reading. If that was asked for before `since`, and that time has come, another is asked for. */
+export function* readSince<Q extends Question>(
+  view: View,
+  question: Q,
+  every: Cadence,
+  since: number,
+): Stage<AnswerTo<Q> & { isLate: boolean }> {
+  const reading = lookUp(view, question);
+  const isLate = !reading || (reading.askedAt < since && since <= view.now);
+  yield { need: { question, every, missing: isLate } };
+  return { ...((reading ?? {}) as AnswerTo<Q>), isLate };
 }
 
 /** Follows something that is about to change: closely for a while from `since`, and at leisure after that. */

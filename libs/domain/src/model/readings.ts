@@ -1,6 +1,9 @@
 import type {
   DeploymentDescription,
   GateRun,
+  Heartbeat,
+  KubeObject,
+  Outcomes,
   QueuePollers,
   TemporalEndpoint,
   VersionDescription,
@@ -8,14 +11,27 @@ import type {
 } from '#contracts';
 import { canonicalJson } from '../data/digest.js';
 
-export type Question = { endpoint: TemporalEndpoint } & (
+export type TemporalQuestion = { endpoint: TemporalEndpoint } & (
   | { about: 'deployment' }
   | { about: 'version'; buildID: string }
   /** A new `occasion` makes it a new question. */
   | { about: 'pollers'; buildID: string; occasion?: string }
   | { about: 'pinned'; buildID: string; /** Workflow IDs that do not count. */ except?: string[] }
   | { about: 'gate'; workflowID: string }
+  | { about: 'heartbeats'; buildIDs: string[]; occasion: number }
+  /** The workflows that were started in this time, and have ended. */
+  | { about: 'workflows'; buildIDs: string[]; since: number; until?: number }
 );
+
+export type Question =
+  | TemporalQuestion
+  | { about: 'pods'; buildID: string }
+  | { about: 'metric'; query: string; occasion?: number };
+
+/** Why a source other than Temporal gave no answer. */
+export interface Silence {
+  silent: string;
+}
 
 /** `null` is Temporal's word that there is no such thing. */
 export interface Answers {
@@ -25,17 +41,24 @@ export interface Answers {
   /** Running pinned workflows. */
   pinned: number;
   gate: GateRun | null;
+  heartbeats: Heartbeat[];
+  /** For each build, in the order of the question. */
+  workflows: Outcomes[];
+  /** `mountFailure` is the kubelet's last word on a pod that is stuck before its containers. */
+  pods: { items: KubeObject[]; mountFailure?: string } | Silence;
+  /** One value for each series. */
+  metric: { values: number[] } | Silence;
 }
 
 /** A value, or why there is none. It has neither while a reading is awaited. */
 export type Answer<Value> =
   { value: Value; problem?: undefined } | { value?: undefined; problem?: WorkerProblem };
 
-/** What Temporal said. Its age runs from when the call was sent: the answer may be as old as that. */
+/** What a source said. Its age runs from when the call was sent: the answer may be as old as that. */
 export type Reading = Answer<Answers[Question['about']]> & { askedAt: number };
 
-/** Each poll interval, each resync interval, or after 4, 8 or 120 of those. */
-export type Cadence = 'poll' | 'resync' | 'idle' | 'rare' | 'seldom';
+/** Each poll interval, each resync interval, after 4, 8 or 120 of those, or after so many milliseconds. */
+export type Cadence = 'poll' | 'resync' | 'idle' | 'rare' | 'seldom' | number;
 
 export interface Need {
   question: Question;
@@ -43,6 +66,11 @@ export interface Need {
   every?: Cadence;
   /** A decision is held for want of it: ask now, and reconcile again whatever the answer. */
   missing: boolean;
+}
+
+/** A write to Temporal, or a change of its routing, may outdate the answer. */
+export function isAboutRouting({ about }: Question): boolean {
+  return about === 'deployment' || about === 'version' || about === 'gate';
 }
 
 export function questionKey(question: Question): string {

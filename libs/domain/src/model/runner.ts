@@ -4,7 +4,7 @@ import { walk } from '../data/tree.js';
 import { SLIPWAY } from './cause.js';
 import { liveBuilds } from './deployment.js';
 import { evolve } from './evolve.js';
-import type { Need } from './readings.js';
+import { isAboutRouting, type Need } from './readings.js';
 import type { Snapshot } from './snapshot.js';
 import type { Output, Stage, View, Want } from './stage.js';
 import type { WorkerState } from './state.js';
@@ -24,9 +24,11 @@ export class Runner {
     this.view = { ...snapshot, bodies: this.bodies, state, live, now };
   }
 
-  /** A reading is on its way. Counts do not count: they are rationed, and may be long in coming. */
+  /** A reading is on its way. Counts and the readings of checks do not count: they may be long in coming. */
   get awaitsReading(): boolean {
-    return this.needs.some(({ missing, question }) => missing && question.about !== 'pinned');
+    return this.needs.some(
+      ({ missing, question }) => missing && (isAboutRouting(question) || question.about === 'pollers'),
+    );
   }
 
   stage<Args extends unknown[], Result>(

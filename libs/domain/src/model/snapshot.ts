@@ -1,4 +1,5 @@
 import type { JsonObject, KubeObject, Mode } from '#contracts';
+import type { Evidence } from './evidence.js';
 import type { Reading } from './readings.js';
 import type { WorkerState } from './state.js';
 import type { ExaminedTemplate } from './template.js';
@@ -37,6 +38,7 @@ export interface Snapshot {
   settings: Settings;
   worker: KubeObject | undefined;
   templates: readonly ExaminedTemplate[];
+  commands: readonly KubeObject[];
   /** Whatever carries the worker's label, whoever owns it. */
   deployments: readonly KubeObject[];
   copies: readonly KubeObject[];
@@ -53,6 +55,8 @@ export interface Snapshot {
   bodies: ReadonlyMap<string, JsonObject>;
   /** By `questionKey`. */
   readings: ReadonlyMap<string, Reading>;
+  /** As the last decision left it. */
+  evidence: Evidence;
   attempts: readonly Attempt[];
 }
 

@@ -1,5 +1,8 @@
 import {
   type BaseFacts,
+  type Brake,
+  type CheckResult,
+  type CommandFacts,
   type Failure,
   type GateFacts,
   type Intent,
@@ -14,6 +17,7 @@ import {
   type WorkerFacts,
   type Written,
 } from '#contracts';
+import type { Spell } from '../data/spells.js';
 import type { BuildSpec } from './build-spec.js';
 import type { Cause } from './cause.js';
 import type { Contention } from './contention.js';
@@ -21,7 +25,7 @@ import type { Contention } from './contention.js';
 // The fold of one stream. It is plain JSON, and lists stand in for maps because the keys are users' text.
 
 /** Raise this when the shape below, `evolve` or `place` changes: stored folds of another version are made anew. */
-export const STATE_VERSION = 3;
+export const STATE_VERSION = 4;
 
 export interface Build {
   buildID: string;
@@ -46,6 +50,8 @@ export interface Build {
   /** Drained or superseded, yet with running pinned workflows. */
   pinned: boolean;
   pinnedUntil: number | null;
+  /** Routing may have to return to it. */
+  standby: boolean;
   sunsetSince: number | null;
   abandoned: boolean;
   gates: GateFacts[];
@@ -55,9 +61,33 @@ export interface Build {
 
 /** The way of the target to Current. */
 export interface RolloutState extends RolloutFacts {
-  /** The change of spec that began it, or the change of routing that undid it. */
+  /** The change of spec or the Retry that began it, or the change of routing that undid it. */
+  cause: Cause;
+  /** The deadline runs from here. */
+  startedAt: number;
+  /** A person has ended the present step or, with `full`, all of them. */
+  promotion: { full: boolean; cause: Cause } | null;
+  awaitsApproval: boolean;
+  wasWatched: boolean;
+  /** These hold a step's clock. */
+  pauses: Spell[];
+  /** Any time spent waiting for a person, which holds the deadline's. */
+  waits: Spell[];
+  /** As they stood when a result last changed. */
+  checks: CheckResult[];
+}
+
+export interface BuildBrake extends Brake {
+  buildID: string;
   cause: Cause;
 }
+
+/** A command that has had its effect. Once its status says so, it is no longer needed. */
+export interface HandledCommand extends Pick<CommandFacts, 'uid' | 'phase' | 'message'> {
+  at: number;
+}
+
+export const COMMANDS_REMEMBERED = 100;
 
 export interface Template extends TemplateFacts {
   cause: Cause;
@@ -98,6 +128,8 @@ export interface WorkerState {
   resized: Cause | null;
   target: string | null;
   rollout: RolloutState | null;
+  brakes: BuildBrake[];
+  commands: HandledCommand[];
   routing: RoutingFacts | null;
   readiness: Readiness | null;
   builds: Build[];
@@ -115,6 +147,8 @@ export const INITIAL_STATE: WorkerState = {
   resized: null,
   target: null,
   rollout: null,
+  brakes: [],
+  commands: [],
   routing: null,
   readiness: null,
   builds: [],
@@ -139,6 +173,7 @@ export function intentFor(state: WorkerState, resource: ResourceRef): OpenIntent
 /** The status by which a build is placed and scaled, if it is known. */
 export function effectiveStatus(build: Build): VersionStatus | null {
   if (build.stale) return null;
+  if (build.standby) return 'Current';
   return build.pinned ? 'Draining' : build.status;
 }
 
@@ -151,11 +186,12 @@ export function hasWork(status: VersionStatus | null): boolean {
   return isRouted(status) || status === 'Draining';
 }
 
-/** The rollout that is bringing the build back into use, if nothing has been written to its Deployments for that yet. */
+/** What is bringing the build back into use, if nothing has been written to its Deployments for that yet. */
 export function revivalOf(
   { target, rollout }: WorkerState,
-  { buildID, writtenIn }: Build,
+  { buildID, writtenIn, standby, cause }: Build,
 ): Cause | undefined {
+  if (standby) return cause.version > writtenIn ? cause : undefined;
   const isUnderWay = rollout && buildID === target && rollout.phase !== 'Complete';
   return isUnderWay && rollout.cause.version > writtenIn ? rollout.cause : undefined;
 }

@@ -7,7 +7,7 @@ import {
   type KubeObject,
   objectsAt,
   ObservedWorkerSpec,
-  parseDuration,
+  millisOf,
   type Rollout,
   stringAt,
   without,
@@ -59,8 +59,8 @@ function basicsOf({ workerOptions, sunset }: ObservedWorkerSpec): WorkerBasics {
   return {
     connectionRef: connectionRefOf(workerOptions.connectionRef),
     temporalNamespace: workerOptions.temporalNamespace,
-    scaledownDelay: parseDuration(sunset.scaledownDelay) ?? 0,
-    deleteDelay: parseDuration(sunset.deleteDelay) ?? 0,
+    scaledownDelay: millisOf(sunset.scaledownDelay),
+    deleteDelay: millisOf(sunset.deleteDelay),
   };
 }
 

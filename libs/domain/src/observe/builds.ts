@@ -1,5 +1,6 @@
 import type { DeploymentDescription, TemporalEndpoint, VersionStatus, VersionSummary } from '#contracts';
 import { canonicalJson } from '../data/digest.js';
+import { isWanted } from '../model/brake.js';
 import { TEMPORAL } from '../model/cause.js';
 import { availableSince } from '../model/deployment.js';
 import { expectChange, read } from '../model/read.js';
@@ -74,7 +75,7 @@ function* observeBuild(view: View, source: Source, build: Build): Stage<Verdict>
   const sighting = yield* sight(view, source, build);
   // While routing and summaries disagree, only what makes a build more needed is believed.
   if (!sighting || (!source.consistent && !hasWork(sighting.status))) return 'doubted';
-  const idle = !hasWork(sighting.status) && build.buildID !== view.state.target;
+  const idle = !hasWork(sighting.status) && !isWanted(view.state, build.buildID);
   const verdict = !source.consistent || sighting.unlisted ? 'doubted' : idle ? 'idle' : 'confirmed';
   const { value: workflows } = idle
     ? yield* read(view, pinnedTo(build, source.endpoint), build.pinned ? 'resync' : 'rare')
@@ -103,7 +104,7 @@ function* observeAbsence({ state, worker, live }: View, { buildID, status, stale
     yield record('VersionStatusChanged', { from: null, to: 'NotRegistered' }, circumstances);
   else if (status !== 'NotRegistered') return 'doubted';
   else if (stale && (neverPolled || !live.has(buildID))) yield record('BuildConfirmed', {}, circumstances);
-  return buildID === state.target ? 'confirmed' : 'idle';
+  return isWanted(state, buildID) ? 'confirmed' : 'idle';
 }
 
 /** Gives the verdict on all of its builds if there is no description. */
@@ -138,7 +139,7 @@ export function* observeBuilds(view: View): Stage<Verdicts> {
 /** A list of deployments shows changes of routing. Registering and draining have to be asked after. */
 export function* followBuilds(view: View): Stage {
   for (const { buildID, status, spec } of view.state.builds) {
-    const registering = buildID === view.state.target && status === 'NotRegistered';
+    const registering = isWanted(view.state, buildID) && status === 'NotRegistered';
     if (!spec || !(registering || status === 'Draining')) continue;
     const question = { about: 'deployment', endpoint: spec.endpoint } as const;
     const ready = registering

@@ -6,8 +6,8 @@ import { type Build, isRouted } from '../model/state.js';
 
 /**
  * What this pass has learnt of each build. `doubted`: its last known status could not be confirmed, so nothing is
- * taken from it. `awaited`: Temporal's word is on its way, so nothing is made for it either. `idle`: it is not the
- * target, and Temporal gives it no work.
+ * taken from it. `awaited`: Temporal's word is on its way, so nothing is made for it either. `idle`: it is not
+ * wanted, and Temporal gives it no work.
  */
 export type Verdicts = ReadonlyMap<string, Verdict>;
 export type Verdict = 'doubted' | 'awaited' | 'idle' | 'confirmed';

@@ -5,6 +5,7 @@ import {
   objectAt,
   objectsAt,
   type OwnerReference,
+  stringAt,
   workerKey,
 } from '#contracts';
 import { isEmptyMap, rewrite, shapeOf } from '../data/tree.js';
@@ -17,13 +18,20 @@ export interface CopyContext extends BuildIdentity {
   stripTemporalPrefix: boolean;
 }
 
-export function metricLabels(context: CopyContext): Record<string, string> {
+export function metricLabels(context: Omit<CopyContext, 'deploymentName'>): Record<string, string> {
   const prefix = context.stripTemporalPrefix ? '' : 'temporal_';
   return {
     [`${prefix}worker_deployment_name`]: `${context.namespace}_${context.worker}`,
     [`${prefix}worker_build_id`]: context.buildID,
     [`${prefix}namespace`]: context.temporalNamespace,
   };
+}
+
+export function fillTokens(text: string, context: Omit<CopyContext, 'deploymentName'>): string {
+  return text.replaceAll(
+    /\{\{(\w+)\}\}/g,
+    (token, name: string) => stringAt(metricLabels(context), name) ?? token,
+  );
 }
 
 /** A reference asks for injection unless it names a target. Its other keys are kept. */
@@ -82,11 +90,8 @@ export function renderCopy(
   context: CopyContext,
   owner?: OwnerReference,
 ): JsonObject {
-  const tokens = new Map(Object.entries(metricLabels(context)));
   const rendered = rewrite(body, (value, path) => {
-    if (typeof value === 'string') {
-      return value.replaceAll(/\{\{(\w+)\}\}/g, (text, name: string) => tokens.get(name) ?? text);
-    }
+    if (typeof value === 'string') return fillTokens(value, context);
     return isObject(value) && path[0] === 'spec' ? inject(value, shapeOf(path), body.kind, context) : value;
   });
   const metadata = objectAt(rendered, 'metadata');

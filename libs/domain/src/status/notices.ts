@@ -11,7 +11,14 @@ export interface Notice {
 
 type Wording = [type: Notice['type'], reason: string, message: string];
 
-const UNREMARKABLE = new Set(['WaitingForPollers', 'WaitingForPromotion', 'Deleting']);
+const UNREMARKABLE = new Set([
+  'WaitingForPollers',
+  'WaitingForPromotion',
+  'Deleting',
+  'RolloutPaused',
+  'RolloutAborted',
+]);
+const NORMAL = new Set(['RolloutComplete', 'Ramping', 'Watching', 'WaitingForApproval']);
 
 function aboutWorker(event: DomainEvent): Wording | undefined {
   const build = `Build ${event.buildID}`;
@@ -31,6 +38,18 @@ function aboutWorker(event: DomainEvent): Wording | undefined {
         `Gate${event.data.status}`,
         `Gate workflow ${event.data.workflowID} is ${event.data.status}.`,
       ];
+    case 'RolloutAborted':
+      return ['Warning', event.type, `${build} is aborted. ${event.data.message}`];
+    case 'RolloutPaused':
+      return [
+        event.data.reason === 'Command' ? 'Normal' : 'Warning',
+        event.type,
+        `${build} is paused. ${event.data.message}`,
+      ];
+    case 'RolloutResumed':
+      return ['Normal', event.type, `${build} goes on. ${event.data.message}`];
+    case 'RolloutRetried':
+      return ['Normal', event.type, `${build} starts again. ${event.data.message}`];
     case 'PinnedWorkFound':
       return ['Warning', event.type, `${build} has running pinned workflows and is kept as Draining.`];
     case 'SunsetStarted':
@@ -40,10 +59,10 @@ function aboutWorker(event: DomainEvent): Wording | undefined {
     case 'HistoryGapDetected':
       return ['Warning', event.type, event.data.reason];
     case 'ReadinessChanged': {
-      const { ready, reason, message } = event.data;
+      const { reason, message } = event.data;
       return UNREMARKABLE.has(reason)
         ? undefined
-        : [ready || reason === 'Ramping' ? 'Normal' : 'Warning', reason, message];
+        : [NORMAL.has(reason) ? 'Normal' : 'Warning', reason, message];
     }
     default:
       return undefined;

@@ -2,6 +2,7 @@ import type { JsonObject, KubeObject } from '#contracts';
 import type { Stage, View } from '../model/stage.js';
 import { highWaterMark, markedObjects } from '../observe/gap.js';
 import type { CopyReport } from '../plan/placement/copies.js';
+import { commandStatus } from './command-status.js';
 import { readinessOf, recordReadiness, type Standing } from './readiness.js';
 import { templateStatus } from './template-status.js';
 import { statusWithProblem, workerStatus } from './worker-status.js';
@@ -26,7 +27,7 @@ export function* reportWorker(view: View, standing: Standing | undefined): Stage
   if (object && standing?.target.settling)
     return [{ object, status: statusWithProblem(object, SETTLING, now) }];
   if (object && standing) {
-    const readiness = readinessOf(view, object, standing);
+    const readiness = yield* readinessOf(view, object, standing);
     yield* recordReadiness(view, readiness);
     return [{ object, status: yield* workerStatus(view, object, standing, readiness) }];
   }
@@ -37,7 +38,7 @@ export function* reportWorker(view: View, standing: Standing | undefined): Stage
   return [{ object, status: statusWithProblem(object, { ...DELETING, message }, now) }];
 }
 
-/** The templates' statuses and then the worker's, with the length of the history where they keep it. */
+/** The statuses of the templates, the commands and the worker, with the length of the history where they keep it. */
 export function statusesOf(
   view: View,
   copies: readonly CopyReport[],
@@ -47,7 +48,11 @@ export function statusesOf(
     .filter(({ facts }) => !facts.deleting && !view.state.worker?.deletion)
     .map((template) => ({ object: template.object, status: templateStatus(view, template, copies) }));
   const marked = markedObjects(view);
-  return [...templates, ...worker].map((report) =>
+  const commands = view.commands.flatMap((object) => {
+    const status = commandStatus(view, object);
+    return status ? [{ object, status }] : [];
+  });
+  return [...templates, ...commands, ...worker].map((report) =>
     marked.includes(report.object) ? { ...report, recordedEvents: highWaterMark(view.state) } : report,
   );
 }

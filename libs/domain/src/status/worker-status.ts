@@ -13,6 +13,7 @@ import {
   type WorkerStatus,
 } from '#contracts';
 import { kubeTime } from '../data/time.js';
+import { isAborted } from '../model/brake.js';
 import { annotationOf, availableSince, podCount } from '../model/deployment.js';
 import { concernsCopy } from '../model/evolve-action.js';
 import { read } from '../model/read.js';
@@ -23,9 +24,22 @@ import { isDoubted } from '../observe/idle.js';
 import { isDeletable } from '../plan/build/create.js';
 import { type Statement, toConditions } from './conditions.js';
 import { CONNECTION_REASONS, type Standing } from './readiness.js';
+import { rolloutStatus } from './rollout-status.js';
 
-const STALLED: readonly WorkerReason[] = ['InvalidSpec', 'ClusterConnectionUnsupported', 'GateFailed'];
-const UNDER_WAY: readonly WorkerReason[] = ['WaitingForPollers', 'WaitingForPromotion', 'Ramping'];
+const STALLED: readonly WorkerReason[] = [
+  'InvalidSpec',
+  'ClusterConnectionUnsupported',
+  'GateFailed',
+  'RolloutAborted',
+];
+const UNDER_WAY: readonly WorkerReason[] = [
+  'WaitingForPollers',
+  'WaitingForPromotion',
+  'Ramping',
+  'WaitingForApproval',
+  'WaitingForData',
+  'Watching',
+];
 
 const optionalTime = (at: number | undefined): string | undefined =>
   at === undefined ? undefined : kubeTime(at);
@@ -54,8 +68,10 @@ function noteOn(view: View, build: Build, doubted: boolean): string | undefined 
     return `${failing.resource.kind} ${failing.resource.name}: ${failing.failure?.message} (retried with back-off)`;
   if (isRouted(build.status) && build.buildID !== view.state.routing?.ramping && !doubted)
     return `It is ${build.status} where the worker was before, and stays until it is annotated ${Annotations.abandon}.`;
+  if (build.standby) return 'Kept at strength: routing may return to it.';
   if (build.pinned) return 'Kept as Draining: it has running pinned workflows.';
-  return doubted ? 'Held: Temporal has not confirmed its status.' : undefined;
+  if (doubted) return 'Held: Temporal has not confirmed its status.';
+  return isAborted(view.state, build.buildID) ? 'It was aborted.' : undefined;
 }
 
 /** Asked when the target's pods change, and otherwise seldom: at fleet size this would be most of the reads. */
@@ -141,6 +157,7 @@ export function* workerStatus(
     return { ...statusWithProblem(worker, readiness, view.now), ...(targetVersion && { targetVersion }) };
   }
   const queues = readiness.reason === 'RolloutComplete' ? yield* pollersOf(view, target.buildID) : undefined;
+  const rollout = rolloutStatus(view.state, standing.latestChecks);
   const deprecated = builds
     .filter(
       ({ buildID, status }) => status !== null && buildID !== target.buildID && buildID !== routing?.current,
@@ -159,6 +176,7 @@ export function* workerStatus(
     currentVersion: routing?.current ? versionOf(view, routing.current, 'Current') : undefined,
     targetVersion: targetOf(view, standing, queues),
     deprecatedVersions: deprecated.length > 0 ? deprecated : undefined,
+    rollout: rollout && { ...rollout, reason: readiness.reason, message: readiness.message },
     versionCount: described?.versions.length ?? builds.length,
     versionConflictToken: described?.conflictToken || undefined,
     lastModifierIdentity: described?.lastModifier || undefined,
@@ -167,8 +185,10 @@ export function* workerStatus(
   };
 }
 
-/** The worker's status as it stands, with new conditions alone. */
+/** The worker's status as it stands, with a new reason alone. */
 export function statusWithProblem(worker: KubeObject, problem: WorkerProblem, now: number): WorkerStatus {
   const conditions = toConditions(worker, workerStatements(problem), now);
-  return { ...objectAt(worker, 'status'), observedGeneration: worker.metadata.generation, conditions };
+  const before: WorkerStatus = objectAt(worker, 'status') ?? {};
+  const rollout = before.rollout && { ...before.rollout, reason: problem.reason, message: problem.message };
+  return { ...before, observedGeneration: worker.metadata.generation, rollout, conditions };
 }

@@ -220,6 +220,7 @@ export class Given {
   }
 
   private answer(question: Question): any {
+    if (!('endpoint' in question)) return { value: { items: [] } };
     const isOwn =
       question.endpoint.connection.hostPort === 'temporal:7233' &&
       question.endpoint.temporalNamespace === 'default';

@@ -1,5 +1,6 @@
 import { DEFAULT_ALLOWED_KINDS, type KubeObject } from '#contracts';
 import { type ConfigMapLookup, examineTemplates } from '#templates';
+import { NO_EVIDENCE } from '../model/evidence.js';
 import { bodiesOf, type Settings, type Snapshot } from '../model/snapshot.js';
 import type { WorkerState } from '../model/state.js';
 
@@ -30,6 +31,7 @@ export function snapshotOf(state: WorkerState, { configMap = () => null, ...part
     name: 'orders',
     settings: SETTINGS,
     worker: undefined,
+    commands: [],
     deployments: [],
     copies: [],
     unwatchedKinds: [],
@@ -38,6 +40,7 @@ export function snapshotOf(state: WorkerState, { configMap = () => null, ...part
     connection: {},
     bases: {},
     readings: new Map(),
+    evidence: NO_EVIDENCE,
     attempts: [],
     ...parts,
     templates: examineTemplates(

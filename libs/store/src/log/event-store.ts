@@ -1,6 +1,6 @@
 import type { DataSource } from 'typeorm';
 import { parseKey, workerKey } from '#contracts';
-import { type Attempt, INITIAL_STATE, STATE_VERSION, type WorkerState } from '#domain';
+import { type Attempt, INITIAL_STATE, type LatestChecks, STATE_VERSION, type WorkerState } from '#domain';
 import { foldEvents } from '../projections/projection.js';
 import {
   type ExecutorFence,
@@ -72,6 +72,12 @@ export class EventStore {
     }
     const rows = await this.database.query<unknown[]>(...appendStatement(append, fence));
     return rows.length > 0;
+  }
+
+  /** For the API to show. Nothing is decided on these. */
+  async showChecks(key: string, latest: LatestChecks): Promise<void> {
+    const update = 'UPDATE streams SET latest_checks = $3 WHERE namespace = $1 AND worker = $2';
+    await this.query(key, update, JSON.stringify(latest));
   }
 
   /** Takes the intents that the present leader has dispatched. A dispatch is good for one claim. */

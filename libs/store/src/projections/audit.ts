@@ -1,4 +1,4 @@
-import { AUDIT_ACTION_OF, type AuditAction, type AuditOutcome } from '#contracts';
+import { AUDIT_ACTION_OF, type AuditAction, type AuditOutcome, Kinds } from '#contracts';
 import { type Columns, type Row, toRows } from '../database/rows.js';
 import type { Projection, Step, Stretch } from './projection.js';
 
@@ -9,7 +9,7 @@ interface AuditResult {
   error: string | null;
 }
 
-/** What the audit is searched by. The rest of an entry is in its `ActionIntended`. */
+/** What the audit is searched by. The rest of an entry is in its `ActionIntended` or `CommandHandled`. */
 export interface AuditRow extends AuditResult {
   position?: string;
   at: number;
@@ -40,8 +40,23 @@ const columns: Columns<AuditRow> = {
 };
 
 function openedBy({ event }: Step): AuditRow[] {
-  if (event.type !== 'ActionIntended') return [];
   const { version, position, occurredAt: at, buildID } = event;
+  if (event.type === 'CommandHandled') {
+    const { name, phase, message } = event.data;
+    const result =
+      phase === 'Done'
+        ? ({ outcome: 'succeeded', error: null } as const)
+        : ({ outcome: 'failed', error: message } as const);
+    const command = {
+      kind: Kinds.WorkerCommand.kind,
+      name,
+      action: 'command',
+      template: null,
+      cause: null,
+    } as const;
+    return [{ version, position, at, buildID, ...command, ...result }];
+  }
+  if (event.type !== 'ActionIntended') return [];
   const { operation, resource, template, cause } = event.data;
   const { kind, name } = resource;
   const action = AUDIT_ACTION_OF[operation.type];
@@ -81,14 +96,14 @@ export function auditAfter(earlier: readonly AuditRow[], stretch: Stretch): Audi
 
 export const auditRows = (entries: readonly AuditRow[]): Row[] => toRows(columns, entries);
 
-/** One row for each intent. It is written beside an `appended` clause, since only that knows an event's position. */
+/** One row for each intent and each command. It is written beside an `appended` clause, since only that knows an event's position. */
 export const AUDIT: Projection = {
   name: 'audit',
   key: ['version'],
   columns,
   holds: 'history',
   rows: (stretch) => auditRows(auditAfter([], stretch)),
-  justifiedBy: `e.version = t.version AND e.type = 'ActionIntended'`,
+  justifiedBy: `e.version = t.version AND e.type IN ('ActionIntended', 'CommandHandled')`,
   write(p, stretch) {
     const opened = AUDIT.rows(stretch);
     const first = stretch.steps[0]?.event.version ?? 0;

@@ -1,5 +1,12 @@
 import type { DataSource, SelectQueryBuilder } from 'typeorm';
-import { type AuditEntry, type AuditParameters, type Page, UnreadableEvent } from '#contracts';
+import {
+  type AuditEntry,
+  type AuditParameters,
+  describeCommand,
+  Kinds,
+  type Page,
+  UnreadableEvent,
+} from '#contracts';
 import type { EventRow } from '../log/event-row.js';
 import { tryReadEvent } from './event-queries.js';
 import { pageRows, type Paging, toPage, whereEqual } from './paging.js';
@@ -13,9 +20,30 @@ export type AuditFilter = Omit<AuditParameters, keyof Paging | 'format' | 'names
 
 type IntentRow = EventRow & { cause: string | null };
 
+/** The part of an entry that only its event has. */
+function detailsOf(
+  row: AuditTableRow,
+  eventRow: EventRow | undefined,
+): Pick<AuditEntry, 'resource' | 'reason' | 'actor' | 'diff'> {
+  const read = eventRow && tryReadEvent(eventRow);
+  const event = read instanceof UnreadableEvent ? undefined : read;
+  const { kind, name } = row;
+  if (event?.type === 'ActionIntended') return { ...event.data, actor: event.actor };
+  if (event?.type === 'CommandHandled') {
+    const resource = { apiVersion: Kinds.WorkerCommand.apiVersion, kind, name };
+    return { resource, reason: describeCommand(event.data), actor: event.actor, diff: [] };
+  }
+  const reason = `Event ${row.position} cannot be read.`;
+  return {
+    resource: { apiVersion: '', kind, name },
+    reason,
+    actor: { source: 'slipway', name: null },
+    diff: [],
+  };
+}
+
 function toEntry(row: AuditTableRow, intentRow: IntentRow | undefined): AuditEntry {
-  const event = intentRow && tryReadEvent(intentRow);
-  const intent = !(event instanceof UnreadableEvent) && event?.type === 'ActionIntended' ? event : undefined;
+  const { resource, reason, actor, diff } = detailsOf(row, intentRow);
   return {
     id: row.position,
     at: row.at.toISOString(),
@@ -23,13 +51,13 @@ function toEntry(row: AuditTableRow, intentRow: IntentRow | undefined): AuditEnt
     worker: row.worker || null,
     buildID: row.build_id,
     template: row.template,
-    resource: intent?.data.resource ?? { apiVersion: '', kind: row.kind, name: row.name },
+    resource,
     action: row.action,
     outcome: row.outcome,
-    reason: intent?.data.reason ?? `Event ${row.position} cannot be read.`,
+    reason,
     causeEventId: intentRow?.cause ?? null,
-    actor: intent?.actor ?? { source: 'slipway', name: null },
-    diff: intent?.data.diff ?? [],
+    actor,
+    diff,
     error: row.error,
     redacted: false,
   };

@@ -1,6 +1,14 @@
 import type { DataSource, SelectQueryBuilder, ObjectLiteral } from 'typeorm';
 import { type Page, parseKey, UnreadableEvent, workerKey, type WorkerPath } from '#contracts';
-import { evolve, INITIAL_STATE, place, type Placement, STATE_VERSION, type WorkerState } from '#domain';
+import {
+  evolve,
+  INITIAL_STATE,
+  type LatestChecks,
+  place,
+  type Placement,
+  STATE_VERSION,
+  type WorkerState,
+} from '#domain';
 import { storable } from '../database/rows.js';
 import { type EventRow, readEvent } from '../log/event-row.js';
 import { selectPlacements } from '../projections/placements.js';
@@ -18,6 +26,8 @@ export interface PlacedState {
   state: WorkerState;
   /** In no order. */
   placements: Placement[];
+  /** Absent for a past moment. */
+  latestChecks?: LatestChecks;
 }
 
 export interface FoldedWorker extends WorkerPath {
@@ -26,6 +36,7 @@ export interface FoldedWorker extends WorkerPath {
 
 interface StreamRow extends WorkerPath {
   state: WorkerState | null;
+  checks: LatestChecks | null;
   placements: Placement[];
 }
 
@@ -95,7 +106,7 @@ export class WorkerQueries {
   private streams(): SelectQueryBuilder<ObjectLiteral> {
     return this.database
       .createQueryBuilder()
-      .select('stream.namespace, stream.worker AS name, fold.state')
+      .select('stream.namespace, stream.worker AS name, stream.latest_checks AS checks, fold.state')
       .addSelect(selectPlacements('fold'), 'placements')
       .from('streams', 'stream')
       .leftJoin(
@@ -107,10 +118,14 @@ export class WorkerQueries {
       .where(`stream.worker <> '' AND stream.version > 0`);
   }
 
-  private async foldOf({ state: stored, placements, ...path }: StreamRow, at?: number): Promise<PlacedState> {
-    if (stored && stored.latestAt <= (at ?? Infinity)) return { state: stored, placements };
+  private async foldOf(
+    { state: stored, placements, checks, ...path }: StreamRow,
+    at?: number,
+  ): Promise<PlacedState> {
+    const latestChecks = (at === undefined && checks) || undefined;
+    if (stored && stored.latestAt <= (at ?? Infinity)) return { state: stored, placements, latestChecks };
     const state = await this.replay(path, at);
-    return { state, placements: place(state) };
+    return { state, placements: place(state), latestChecks };
   }
 
   private async replay({ namespace, name }: WorkerPath, at?: number): Promise<WorkerState> {

@@ -61,6 +61,8 @@ function* showsInTemporal(
       return { value: routing?.current === operation.to };
     case 'setRamp':
       return { value: routing?.ramping === operation.to && routing.percentage === operation.percentage };
+    case 'releaseManager':
+      return { value: answer.value?.manager === '' };
     case 'deleteVersion':
       return { value: !versions.some(({ buildID }) => buildID === intent.buildID) };
     case 'deleteTemporalDeployment':
@@ -96,10 +98,10 @@ function showsInCluster(
 
 /** If its write shows, an executor made it and died before saying so. */
 function* close(view: View, intent: OpenIntent): Stage {
-  const { state, deployments, copies, templates } = view;
+  const { state, deployments, copies, templates, commands } = view;
   const { id, buildID, operation } = intent;
-  const live = [...deployments, ...copies, ...templates.map(({ object }) => object)].find((object) =>
-    isAbout(refOf(object))(intent),
+  const live = [...deployments, ...copies, ...commands, ...templates.map(({ object }) => object)].find(
+    (object) => isAbout(refOf(object))(intent),
   );
   const done =
     'link' in operation

@@ -111,6 +111,16 @@ export function rerouting(snapshot: Snapshot, { endpoint, described, claim }: De
   };
 }
 
+export function releasing(snapshot: Snapshot, { endpoint, described }: Omit<Described, 'claim'>): Write {
+  const { conflictToken, manager } = described;
+  return {
+    operation: { type: 'releaseManager', link: endpoint, conflictToken, claim: false },
+    resource: temporalDeployment(snapshot),
+    diff: () => [{ path: 'managerIdentity', from: manager, to: null }],
+    requires: { type: 'routing', endpoint, conflictToken },
+  };
+}
+
 export function deletingVersion(
   snapshot: Snapshot,
   { endpoint, described: { conflictToken }, claim }: Described,

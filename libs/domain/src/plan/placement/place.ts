@@ -50,6 +50,7 @@ export function unreadySuccessor(
 }
 
 function describeStatus(build: Build): string {
+  if (build.standby) return `is ${build.status} but routing may return to it, so it counts as Current`;
   return build.pinned
     ? `is ${build.status} but has running pinned workflows, so it counts as Draining`
     : `is ${build.status}`;

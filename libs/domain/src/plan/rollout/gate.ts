@@ -7,6 +7,8 @@ import {
   type WorkerProblem,
 } from '#contracts';
 import { bodyDigest, same } from '../../data/digest.js';
+import { commandLine } from '../../model/advice.js';
+import { brakeOf, isStopped } from '../../model/brake.js';
 import { TEMPORAL } from '../../model/cause.js';
 import { annotationOf } from '../../model/deployment.js';
 import { lastWriter } from '../../model/managed-fields.js';
@@ -15,13 +17,16 @@ import type { Answer } from '../../model/readings.js';
 import { record, type Stage, type View, type Want } from '../../model/stage.js';
 import type { Build } from '../../model/state.js';
 import { temporalVersion } from '../intents/writes.js';
+import type { Held, Routed } from './routing.js';
 
 interface Gating {
   gate: Gate;
   build: Build;
   endpoint: TemporalEndpoint;
-  /** The worker's retry annotation. */
+  /** A failed run is repeated when this is not what it was started under. */
   retry: string | null;
+  /** For the gate of a step. `retry` starts with `ramp`, and a run of any other ramp does not count. */
+  step?: { number: number; ramp: string };
 }
 
 type Run = Pick<GateFacts, 'workflowID' | 'taskQueue'>;
@@ -30,8 +35,12 @@ function hasFailed(run: GateFacts): boolean {
   return run.status !== 'Running' && run.status !== 'Completed';
 }
 
-function isRetried(run: GateFacts, { retry }: Gating): boolean {
-  return hasFailed(run) && retry !== null && retry !== run.retry;
+function isOutdated(run: GateFacts, { step }: Gating): boolean {
+  return step !== undefined && !run.retry?.startsWith(step.ramp);
+}
+
+function isRetried(run: GateFacts, gating: Gating): boolean {
+  return isOutdated(run, gating) || (hasFailed(run) && gating.retry !== null && gating.retry !== run.retry);
 }
 
 function* observeRun(view: View, gating: Gating, names: Run): Stage<Answer<GateFacts | null>> {
@@ -50,8 +59,11 @@ function* observeRun(view: View, gating: Gating, names: Run): Stage<Answer<GateF
   return { value: facts };
 }
 
-function starting({ state, worker }: View, gating: Gating, names: Run, failed: GateFacts | null): Want {
-  const { gate, build, endpoint: link, retry } = gating;
+function starting({ state, worker }: View, gating: Gating, names: Run, last: GateFacts | null): Want {
+  const { gate, build, endpoint: link, retry, step } = gating;
+  const annotation = step ? undefined : annotationOf(worker, Annotations.retryGate);
+  const isAnnotated = last && annotation !== undefined && !`${last.retry} `.startsWith(`${annotation} `);
+  const before = step ? `step ${step.number} ends` : 'it takes traffic';
   const { workflowType, inputFrom, encoding = 'json/plain', messageType } = gate;
   const { workflowID, taskQueue } = names;
   const body = gate.input === undefined ? undefined : { input: gate.input };
@@ -63,17 +75,18 @@ function starting({ state, worker }: View, gating: Gating, names: Run, failed: G
       workflowType,
       taskQueue,
       retry,
-      after: failed?.runID ?? null,
+      after: last?.runID ?? null,
+      ...(last && isOutdated(last, gating) && { replaces: true }),
       ...payload,
     },
     resource: { apiVersion: TEMPORAL_API_VERSION, kind: 'Workflow', name: workflowID },
     body,
     buildID: build.buildID,
-    reason: failed
+    reason: isAnnotated
       ? `The annotation ${Annotations.retryGate} asks for the failed gate to run again.`
-      : `Build ${build.buildID} must pass ${workflowType} on ${taskQueue} before it takes traffic.`,
+      : `Build ${build.buildID} must pass ${workflowType} on ${taskQueue} before ${before}.`,
     cause:
-      failed && worker
+      isAnnotated && worker
         ? { actor: lastWriter(worker, ['metadata', 'annotations', Annotations.retryGate]) }
         : state.rollout?.cause,
   };
@@ -87,19 +100,13 @@ function holdOf(
   if (problem) return problem;
   if (!run || !hasFailed(run) || isRetried(run, gating))
     return { reason: 'WaitingForPromotion', message: `Waiting for gate workflow ${workflowID} to complete.` };
-  const message = `Gate workflow ${workflowID} ended as ${run.status}. Change the annotation ${Annotations.retryGate} to run it again.`;
-  return { reason: 'GateFailed', message };
+  return { reason: 'GateFailed', message: `Gate workflow ${workflowID} ended as ${run.status}.` };
 }
 
-/** Runs the gate on each of the target's workflow task queues. Gives what holds the rollout, if anything does. */
-export function* passGate(
-  view: View,
-  gate: Gate,
-  build: Build,
-  endpoint: TemporalEndpoint,
-): Stage<WorkerProblem | undefined> {
+/** Runs the gate on each of the build's workflow task queues. Gives what it waits for, or else when it passed. */
+function* runGate(view: View, gating: Gating): Stage<WorkerProblem | number> {
+  const { build, endpoint, step } = gating;
   const { buildID } = build;
-  const gating = { gate, build, endpoint, retry: annotationOf(view.worker, Annotations.retryGate) ?? null };
   const question = { about: 'version', endpoint, buildID } as const;
   const version = yield* read(view, question, 'resync');
   if (version.problem) return version.problem;
@@ -115,16 +122,39 @@ export function* passGate(
   const holds: WorkerProblem[] = [];
   let passedAt = build.gateObservedAt;
   for (const { name: taskQueue } of queues) {
-    const names = { workflowID: `test-${temporalVersion(view, buildID).name}-${taskQueue}`, taskQueue };
-    const answer = yield* observeRun(view, gating, names);
+    const workflowID = `test-${temporalVersion(view, buildID).name}-${taskQueue}${step ? `-step${step.number}` : ''}`;
+    const answer = yield* observeRun(view, gating, { workflowID, taskQueue });
     const { value: run } = answer;
-    if (run === null || (run && isRetried(run, gating))) yield { want: starting(view, gating, names, run) };
-    if (run?.status !== 'Completed') holds.push(holdOf(names.workflowID, answer, gating));
+    const isDue = run === null || (run && isRetried(run, gating));
+    if (isDue && !isStopped(view.state, buildID))
+      yield { want: starting(view, gating, { workflowID, taskQueue }, run) };
+    if (isDue || run?.status !== 'Completed') holds.push(holdOf(workflowID, answer, gating));
     else if (!build.gates.includes(run)) passedAt = view.now;
   }
-  if (holds.length > 0 || build.status === 'Ramping')
-    return holds.find(({ reason }) => reason === 'GateFailed') ?? holds[0];
+  return holds.find(({ reason }) => reason === 'GateFailed') ?? holds[0] ?? passedAt;
+}
+
+/** The gate that comes before any traffic. Gives what holds the rollout, if anything does. */
+export function* passGate(view: View, gate: Gate, build: Build, endpoint: TemporalEndpoint): Held {
+  const { buildID } = build;
+  const annotation = annotationOf(view.worker, Annotations.retryGate);
+  const forgivenAt = brakeOf(view.state, buildID)?.forgivenAt;
+  const retry = forgivenAt ? `${annotation ?? ''} ${forgivenAt}` : (annotation ?? null);
+  const outcome = yield* runGate(view, { gate, build, endpoint, retry });
+  if (typeof outcome !== 'number') {
+    const advice = ` Run it again with ${commandLine(view, 'retry')}, or change the annotation ${Annotations.retryGate}.`;
+    return outcome.reason === 'GateFailed' ? { ...outcome, message: outcome.message + advice } : outcome;
+  }
   // Workers register their queues one by one, and a queue that came late must not slip past the gate.
-  if (!isAwaited(yield* readFresh(view, question, passedAt))) return undefined;
+  const question = { about: 'version', endpoint, buildID } as const;
+  if (build.status === 'Ramping' || !isAwaited(yield* readFresh(view, question, outcome))) return undefined;
   return { reason: 'WaitingForPromotion', message: `Build ${buildID} has passed its gate.` };
+}
+
+/** The gate of the present step. It runs anew in each ramp of the build. */
+export function* passStepGate(view: View, gate: Gate, build: Build, { endpoint, described }: Routed): Held {
+  const step = { number: view.state.rollout?.step ?? 0, ramp: `ramp ${described.routing.rampingChangedAt} ` };
+  const retry = `${step.ramp}${brakeOf(view.state, build.buildID)?.forgivenAt ?? 0}`;
+  const outcome = yield* runGate(view, { gate, build, endpoint, retry, step });
+  return typeof outcome === 'number' ? undefined : outcome;
 }

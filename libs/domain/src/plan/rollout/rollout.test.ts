@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR, MINUTE } from '../../data/time.js';
-import { evolve } from '../../model/evolve.js';
 import { afterRollout, Given } from '../../testing/given.js';
 import { matchesGlob } from '../intents/manager.js';
 
@@ -221,21 +220,12 @@ describe('with a build ramping at 50%', () => {
 
   test('the phase and step are recorded, once, until the build is Current', () => {
     const { given, a, b } = ramping();
-    expect(given.state.rollout).toMatchObject({ phase: 'Ramping', step: 2, pausedBy: null });
+    expect(given.state.rollout).toMatchObject({ phase: 'Ramping', step: 2 });
     given.temporal({ [a]: 'Draining', [b]: 'Current' });
     given.settle();
     expect(given.state.rollout).toMatchObject({ phase: 'Complete', step: null });
     given.deploy('c', PROGRESSIVE);
     expect(given.state.rollout).toMatchObject({ phase: 'Waiting', step: null });
     expect(given.log.filter(({ type }) => type === 'RolloutChanged')).toHaveLength(1);
-  });
-
-  test('a rollout that is recorded as paused stays so, and takes no step', () => {
-    const { given } = ramping();
-    const data = { phase: 'Paused', step: 2, pausedBy: { source: 'kubernetes', name: 'on-call' } };
-    const pause: any = { ...given.log.at(-1), type: 'RolloutChanged', data };
-    given.state = evolve(given.state, pause);
-    expect(given.settle(HOUR)).toEqual([]);
-    expect(given.state.rollout).toMatchObject(data);
   });
 });

@@ -1,7 +1,8 @@
 import { Annotations, controllerOf, controllerReference, isTerminating, type KubeObject } from '#contracts';
+import { isAborted, isWanted } from '../../model/brake.js';
 import type { BuildSpec, DeploymentSpec } from '../../model/build-spec.js';
 import { UNKNOWN_WRITER } from '../../model/cause.js';
-import { annotationOf } from '../../model/deployment.js';
+import { annotationOf, replicasOf } from '../../model/deployment.js';
 import { bodyOf, deploymentOf, identify, type Stage, type View, type Want } from '../../model/stage.js';
 import { type Build, effectiveStatus, hasWork, revivalOf } from '../../model/state.js';
 import { readWorker } from '../../model/worker.js';
@@ -73,14 +74,17 @@ export function* planDeployments(
 ): Stage {
   // While the spec is invalid, needed builds are still brought back and raised from 0.
   const { replicas = null, drainingReplicas = null } = readWorker(owner).value ?? {};
+  const current = view.state.routing?.current;
+  const leaving = isAborted(view.state, current) ? current : undefined;
   for (const build of view.state.builds) {
     const { buildID, spec: known } = build;
     const revision = revisions.get(buildID);
     if (!known || !revision || verdicts.get(buildID) === 'awaited') continue;
     const [status, isTarget] = [effectiveStatus(build), buildID === view.state.target];
     const sizing = {
-      status,
-      isTarget,
+      // Like a target that has yet to be promoted, a build that routing returns to gets no work that could wake it.
+      status: build.standby && leaving ? 'Ramping' : status,
+      isTarget: isWanted(view.state, buildID),
       replicas,
       drainingReplicas,
       autoscaler: surroundings.autoscalerOf(buildID),
@@ -96,11 +100,13 @@ export function* planDeployments(
       if (outdated && surroundings.hasConfig(buildID, revision.spec)) {
         const parts = {
           owner: controllerReference(owner),
-          replicas: live ? undefined : initialReplicas(sizing),
+          replicas: live ? undefined : sizing.isTarget || hasWork(status) ? initialReplicas(sizing) : 0,
         };
         yield { want: writing(view, build, revision, deployment, parts) };
       }
-      if (live) yield* planReplicas(view, build, live, sizing, isDoubted(verdicts, build));
+      const replaced = build.standby && leaving ? deploymentOf(view, leaving, deployment.group) : undefined;
+      const takesOver = replaced && replicasOf(replaced);
+      if (live) yield* planReplicas(view, build, live, { ...sizing, takesOver }, isDoubted(verdicts, build));
     }
   }
 }

@@ -6,7 +6,10 @@ export type Autoscaler = 'none' | 'keeps-pods' | 'scales-to-zero';
 export interface Sizing {
   /** The effective one. */
   status: VersionStatus | null;
+  /** It is the target and not aborted, or it stands by. */
   isTarget: boolean;
+  /** Of the aborted build whose work it is about to take back. */
+  takesOver?: number;
   /** `spec.replicas` and `spec.drainingDeployment.replicas`. */
   replicas: number | null;
   drainingReplicas: number | null;
@@ -29,7 +32,7 @@ export function initialReplicas(sizing: Sizing): number {
 
 /** The count that a live Deployment must have, if Slipway has a say in it. */
 export function requiredReplicas(sizing: Sizing, live: number): Size | undefined {
-  const { status, isTarget, autoscaler } = sizing;
+  const { status, isTarget, autoscaler, takesOver = 0 } = sizing;
   const serving = isTarget || isRouted(status);
   if (!serving && status !== 'Draining') return undefined;
 
@@ -38,6 +41,7 @@ export function requiredReplicas(sizing: Sizing, live: number): Size | undefined
     const why = `the worker sets ${serving ? 'replicas' : 'drainingDeployment.replicas'} to ${fixed}`;
     return { replicas: fixed, why };
   }
+  if (live < takesOver) return { replicas: takesOver, why: 'it takes back the work of so many pods' };
   if (live > 0 || (fixed ?? sizing.replicas) === 0) return undefined;
   // KEDA wakes a build when work queues up for it, and none does for a target that has yet to be promoted.
   const awaitsPromotion = isTarget && status !== null && status !== 'Current';

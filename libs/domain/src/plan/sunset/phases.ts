@@ -1,4 +1,5 @@
 import { Annotations, type KubeObject, stringAt } from '#contracts';
+import { brakeOf, isAborted } from '../../model/brake.js';
 import { annotationOf } from '../../model/deployment.js';
 import { lastWriter } from '../../model/managed-fields.js';
 import { deploymentsOf, reached, record, type Stage, type View } from '../../model/stage.js';
@@ -9,21 +10,18 @@ import { forgetBuild } from '../../observe/worker.js';
 import { isDeletable, isOnlyRecorded } from '../build/create.js';
 import { COMPANION_LEAD, scaleDownAt } from './schedule.js';
 
-/** The worker routes to it or asks for it, so it is no old build. */
-function isInUse({ state, worker }: View, build: Build): boolean {
+function takesNewWork({ state, worker }: View, build: Build): boolean {
   const { buildID, status } = build;
   const reportedCurrent = stringAt(worker, 'status', 'currentVersion', 'buildID');
   if (effectiveStatus(build) === null && buildID === reportedCurrent) return true;
-  const routed = state.routing
-    ? [state.routing.current, state.routing.ramping].includes(buildID)
-    : isRouted(status);
-  return buildID === state.target || routed;
+  return state.routing ? [state.routing.current, state.routing.ramping].includes(buildID) : isRouted(status);
 }
 
 function* startSunset(view: View, verdicts: Verdicts, build: Build, delays: WorkerBasics): Stage {
   const live = deploymentsOf(view, build.buildID);
   const lead = view.settings.mode === 'companion' ? COMPANION_LEAD : 0;
-  const due = scaleDownAt(build, delays) - lead;
+  const abortedAt = build.buildID === view.state.target ? brakeOf(view.state, build.buildID)?.at : undefined;
+  const due = scaleDownAt(build, delays, abortedAt) - lead;
   if (live.length > 0 && !(yield* reached(due, view.now))) return;
   if (!(yield* confirmIdle(view, verdicts, build, due))) return;
   // `deleteDelay` runs from when the pods go, which is now unless someone has stopped them already.
@@ -31,9 +29,11 @@ function* startSunset(view: View, verdicts: Verdicts, build: Build, delays: Work
   const reason =
     live.length === 0
       ? 'its Deployment was deleted and it has no work'
-      : build.status === 'Drained'
-        ? 'it has been Drained for its scaledownDelay'
-        : 'it was superseded before it took traffic';
+      : abortedAt !== undefined
+        ? 'it was aborted, and has had no work for its scaledownDelay'
+        : build.status === 'Drained'
+          ? 'it has been Drained for its scaledownDelay'
+          : 'it was superseded before it took traffic';
   yield record('SunsetStarted', { reason, since: new Date(since).toISOString() }, { buildID: build.buildID });
 }
 
@@ -50,13 +50,20 @@ export function* recordPhases(view: View, verdicts: Verdicts, delays: WorkerBasi
     if (verdicts.get(buildID) === 'awaited') continue;
     const isLive = view.live.has(buildID);
     const annotated = deploymentsOf(view, buildID).find(isAbandoning);
-    const inUse = isInUse(view, build);
-    const needed = inUse || hasWork(effectiveStatus(build));
+    const [isTarget, routed] = [buildID === state.target, takesNewWork(view, build)];
+    const inUse = isTarget || routed;
+    // An aborted target loses its pods like an old build. It keeps its Deployment, which bears the mark of the abort.
+    const mayRest = !isTarget || (isLive && isAborted(state, buildID));
+    const needed = routed || !mayRest || hasWork(effectiveStatus(build));
     const neverRan =
       isOnlyRecorded(view, build) && !needed && !state.intents.some((i) => i.buildID === buildID);
 
     if (abandoned ? inUse : sunsetSince !== null && needed) {
-      const reason = buildID === state.target ? 'it is the target again' : 'it has work again';
+      const reason = build.standby
+        ? 'routing may return to it'
+        : mayRest
+          ? 'it has work again'
+          : 'it is the target again';
       yield record('SunsetCancelled', { reason }, { buildID, actor: build.cause.actor });
     } else if (abandoned && isLive && !annotated) {
       yield record(

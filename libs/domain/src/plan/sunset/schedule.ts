@@ -7,10 +7,10 @@ type Delays = Pick<WorkerBasics, 'scaledownDelay' | 'deleteDelay'>;
 /** A companion gets its autoscalers out of the way before the official controller scales down. */
 export const COMPANION_LEAD = 15 * SECOND;
 
-/** When a build without work may lose its pods. One that never took traffic has no reason to wait. */
-export function scaleDownAt(build: Build, { scaledownDelay }: Delays): number {
-  if (build.status !== 'Drained') return 0;
-  return Math.max(build.since, build.pinnedUntil ?? 0) + scaledownDelay;
+/** When a build without work may lose its pods. One that never took traffic waits only if it is an aborted target. */
+export function scaleDownAt(build: Build, { scaledownDelay }: Delays, abortedAt?: number): number {
+  if (build.status !== 'Drained' && abortedAt === undefined) return 0;
+  return Math.max(build.since, build.pinnedUntil ?? 0, abortedAt ?? 0) + scaledownDelay;
 }
 
 export function deleteAt(build: Build, sunsetSince: number, { deleteDelay }: Delays): number {

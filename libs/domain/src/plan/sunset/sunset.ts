@@ -49,8 +49,8 @@ export function* advanceSunsets(view: View, delays: WorkerBasics, surroundings: 
       const reason = `Build ${buildID} is ${build.status} and has no running pinned workflows.`;
       for (const live of deployments) yield* shrink(view, build, live, 0, { ...guarded, reason });
     }
-    if (!deployments.every(hasNoPods) || !(yield* reached(deleteAt(build, sunsetSince, delays), view.now)))
-      continue;
+    if (buildID === view.state.target || !deployments.every(hasNoPods)) continue;
+    if (!(yield* reached(deleteAt(build, sunsetSince, delays), view.now))) continue;
     if (yield* deleteVersion(view, build, spec)) continue;
     const reason = `Build ${buildID} has reached the end of its sunset.`;
     for (const live of deployments) yield { want: { ...deleting(live), ...guarded, buildID, reason } };

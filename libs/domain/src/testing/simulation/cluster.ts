@@ -13,6 +13,8 @@ const ofKind = (objects: Objects, kind: string) =>
 export class ModelCluster {
   /** Rises with every change. */
   revision = 0;
+  /** The pods of the Deployments that this holds for never get ready. */
+  isBroken = (_deployment: any): boolean => false;
   private objects: Objects = new Map();
   /** By kind, what a watch that has stalled still shows. */
   private readonly stalled = new Map<string, Objects>();
@@ -88,8 +90,10 @@ export class ModelCluster {
       if (owners.some(({ uid }: any) => !uids.has(uid))) this.delete(object);
       else if (object.kind === 'Deployment' && object.status?.observedGeneration !== generation) {
         const { replicas } = object.spec;
-        const conditions = [{ type: 'Available', status: 'True', lastTransitionTime: this.timestamp() }];
-        const pods = { replicas, updatedReplicas: replicas, availableReplicas: replicas };
+        const availableReplicas = this.isBroken(object) ? 0 : replicas;
+        const status = availableReplicas < replicas ? 'False' : 'True';
+        const conditions = [{ type: 'Available', status, lastTransitionTime: this.timestamp() }];
+        const pods = { replicas, updatedReplicas: replicas, availableReplicas };
         this.patch(object, { status: { observedGeneration: generation, ...pods, conditions } });
       }
     }

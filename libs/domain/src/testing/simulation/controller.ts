@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { without } from '#contracts';
 import { same } from '../../data/digest.js';
-import { type Question, questionKey, type Reading } from '../../model/readings.js';
+import { NO_EVIDENCE } from '../../model/evidence.js';
+import { isAboutRouting, type Question, questionKey, type Reading } from '../../model/readings.js';
 import { overstatesHistory } from '../../observe/gap.js';
 import type { MetadataPatch } from '../../plan/finalize/finalizers.js';
 import { conclude, type Outcome } from '../../plan/intents/conclude.js';
@@ -9,6 +10,7 @@ import { type Decision, reconcile } from '../../reconcile.js';
 import { SETTINGS, snapshotOf } from '../snapshot.js';
 import { append } from './database.js';
 import { failed, perform } from './executor.js';
+import { noteDone } from './brakes.js';
 import { buildOf, COPY_KINDS, IDENTITY, type World } from './world.js';
 
 export const LEADER_FAULTS = [
@@ -35,6 +37,9 @@ export class ModelController {
   /** Keeps Temporal's last answers until a stage finds one too old. */
   hearsLate = false;
   wakeAt = Infinity;
+  /** What the last decision asked about. */
+  asked: string[] = [];
+  private evidence = NO_EVIDENCE;
   private dispatch: number[] = [];
   private readonly readings = new Map<string, Reading & { question: Question }>();
 
@@ -42,6 +47,7 @@ export class ModelController {
 
   restart(): void {
     this.dispatch = [];
+    this.evidence = NO_EVIDENCE;
     this.readings.clear();
     this.catchUp();
   }
@@ -74,7 +80,8 @@ export class ModelController {
     if (fault === 'crash before the append') return this.restart();
     world.database = append(world.database, events, bodies);
     if (fault === 'crash after the append') return this.restart();
-    ({ dispatch: this.dispatch, wakeAt: this.wakeAt } = decision);
+    ({ dispatch: this.dispatch, wakeAt: this.wakeAt, evidence: this.evidence } = decision);
+    this.asked = decision.needs.map(({ question }) => question.about);
 
     for (const change of patches) if (change !== protection) this.keep(change);
     for (const { object, status, recordedEvents } of statuses) {
@@ -86,6 +93,7 @@ export class ModelController {
         status: JSON.parse(JSON.stringify({ ...status, recordedEvents })),
       });
       world.cluster.refresh(object.kind, object.metadata.name);
+      if (object.kind === 'WorkerCommand' && status.phase === 'Done') noteDone(world, live);
     }
   }
 
@@ -112,8 +120,7 @@ export class ModelController {
   }
 
   private forgetDescriptions(): void {
-    for (const [key, { question }] of this.readings)
-      if (question.about !== 'pinned') this.readings.delete(key);
+    for (const [key, { question }] of this.readings) if (isAboutRouting(question)) this.readings.delete(key);
   }
 
   /** False on a conflict. */
@@ -127,18 +134,26 @@ export class ModelController {
   }
 
   private ask(question: Question): void {
-    const { temporal, outage, now } = this.world;
-    const isDown = outage === 'Temporal' || (outage === 'counts' && question.about === 'pinned');
-    const answer: any = isDown ? DOWN : { value: temporal.answer(question) };
-    this.readings.set(questionKey(question), { ...answer, askedAt: now, question });
+    this.readings.set(questionKey(question), { ...this.answer(question), askedAt: this.world.now, question });
+  }
+
+  private answer(question: Question): any {
+    const { temporal, outage, cluster, prometheus } = this.world;
+    if (question.about === 'metric') return { value: prometheus(question.query) };
+    if (question.about === 'pods')
+      return { value: { items: cluster.list('Pod').filter((pod) => buildOf(pod) === question.buildID) } };
+    const isDown =
+      outage === 'Temporal' || (outage === 'counts' && ['pinned', 'workflows'].includes(question.about));
+    return isDown ? DOWN : { value: temporal.answer(question) };
   }
 
   private decide(): Decision {
     const { cluster, database, now } = this.world;
     const snapshot = snapshotOf(database.state, {
-      settings: { ...SETTINGS, identity: IDENTITY },
+      settings: { ...SETTINGS, identity: IDENTITY, mode: this.world.mode },
       worker: cluster.watched('WorkerDeployment')[0],
       templates: cluster.watched('WorkerResourceTemplate'),
+      commands: cluster.watched('WorkerCommand'),
       deployments: cluster.watched('Deployment'),
       copies: COPY_KINDS.flatMap((kind) => cluster.watched(kind)).filter(buildOf),
       connection: { object: cluster.get('Connection', 'temporal') },
@@ -147,6 +162,7 @@ export class ModelController {
         cluster.watched('ConfigMap').find(({ metadata }) => metadata.name === name) ?? null,
       bodies: database.bodies,
       readings: this.readings,
+      evidence: this.evidence,
       attempts: database.attempts,
     });
     return reconcile(database.state, snapshot, now);

@@ -36,7 +36,8 @@ function writeCluster(world: World, intent: OpenIntent, operation: ClusterOperat
       if (operation.uid === null && live && controllerOf(live)?.uid !== controllerOf(body)?.uid)
         return failed('Conflict');
       const count = live?.kind === 'Deployment' && { spec: { ...body.spec, replicas: live.spec.replicas } };
-      const metadata = { ...body.metadata, managedFields: managed({ 'f:spec': {} }) };
+      const annotations = { ...live?.metadata.annotations, ...body.metadata.annotations };
+      const metadata = { ...body.metadata, annotations, managedFields: managed({ 'f:spec': {} }) };
       return land(() => cluster.put({ ...body, ...count, metadata }));
     }
     case 'delete':
@@ -44,6 +45,10 @@ function writeCluster(world: World, intent: OpenIntent, operation: ClusterOperat
     case 'scale':
       if (!isSame || ![operation.from, operation.to].includes(live.spec.replicas)) return STALE;
       return land(() => cluster.patch(live, { spec: { ...live.spec, replicas: operation.to } }));
+    case 'adopt': {
+      const annotations = { ...live?.metadata.annotations, ...body.metadata.annotations };
+      return isSame ? land(() => cluster.patch(live, { metadata: { annotations } })) : STALE;
+    }
     default:
       throw new Error(`nothing in the model calls for ${operation.type}`);
   }
@@ -58,7 +63,14 @@ function writeTemporal(world: World, intent: OpenIntent, operation: TemporalOper
     write();
     return DONE;
   };
-  if (operation.type === 'startGate') throw new Error('nothing in the model calls for a gate');
+  if (operation.type === 'startGate')
+    return land(() =>
+      temporal.setGate(intent.resource.name, {
+        runID: String(intent.id),
+        status: 'Running',
+        retry: operation.retry,
+      }),
+    );
   if (operation.type === 'deleteTemporalDeployment')
     return temporal.versions.size > 0 ? failed('Refused') : land(() => temporal.deleteDeployment());
 
@@ -66,6 +78,7 @@ function writeTemporal(world: World, intent: OpenIntent, operation: TemporalOper
   const checksToken = operation.claim || operation.type !== 'deleteVersion';
   if (checksToken && operation.conflictToken !== temporal.conflictToken) return STALE;
   if (operation.claim) land(() => temporal.setManager(IDENTITY));
+  if (operation.type === 'releaseManager') return land(() => temporal.setManager(''));
   if (operation.type === 'deleteVersion') {
     const buildID = intent.buildID!;
     const status = temporal.statusOf(buildID);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { type DomainEvent, isTerminating, readFact, schemaVersionOf } from '#contracts';
 import type { OpenIntent } from '../../model/state.js';
 import { place } from '../../plan/placement/place.js';
+import { assertBrakesHold } from './brakes.js';
 import { append, EMPTY } from './database.js';
 import { buildOf, COPY_KINDS, IDENTITY, type World } from './world.js';
 
@@ -15,6 +16,8 @@ export function assertSafe(world: World, intent: OpenIntent, live?: any, body?: 
   assert(!world.foreign.includes(live), `promise 3: ${what} touches another's object`);
   if ('conflictToken' in operation)
     assert(['', IDENTITY].includes(temporal.manager), `promise 3: ${what} overrides another manager`);
+
+  assertBrakesHold(world, intent, body);
 
   if (!buildID || !temporal.hasWork(buildID) || !worker || isTerminating(worker)) return;
   const isVital = ['Deployment', 'ConfigMap'].includes(resource.kind);
@@ -56,12 +59,19 @@ export function assertReplays({ database }: World): void {
   );
 }
 
+/** A watch that is paused never ends, and so keeps its way back. */
+function standsBy({ worker: { status } }: World, buildID: string): boolean {
+  const version = status.deprecatedVersions?.find((other: any) => other.buildID === buildID);
+  return status.rollout.phase === 'Paused' && Boolean(version?.message?.startsWith('Kept at strength'));
+}
+
 function assertCopies(world: World, buildID: string): void {
   const { temporal, cluster } = world;
   const reported = temporal.statusOf(buildID);
-  const isTarget = buildID === world.worker.status.targetVersion?.buildID;
+  const { targetVersion, rollout } = world.worker.status;
+  const isTarget = buildID === targetVersion?.buildID && rollout.phase !== 'Aborted';
   const isHeld = temporal.pinned.has(buildID) && !isTarget && ['Drained', 'Inactive'].includes(reported);
-  const status = isHeld ? 'Draining' : reported;
+  const status = standsBy(world, buildID) ? 'Current' : isHeld ? 'Draining' : reported;
   for (const [name, kind] of [
     ['budget', 'PodDisruptionBudget'],
     ['autoscaler', 'HorizontalPodAutoscaler'],
@@ -99,7 +109,11 @@ export function assertConverged(world: World): void {
     worker.spec.deployment.template.spec.containers[0].image,
   );
   assert.deepEqual(world.own('ConfigMap', target)[0]?.data, cluster.get('ConfigMap', 'values').data);
-  if (worker.spec.rollout.strategy !== 'Manual')
+  const { phase } = worker.status.rollout;
+  const routes = worker.spec.rollout.strategy !== 'Manual';
+  if (routes && phase === 'Aborted')
+    assert.notEqual(temporal.routing.ramping, target, 'promise 7: its ramp stands');
+  else if (routes && phase !== 'Paused')
     assert.deepEqual(
       [temporal.routing.current, temporal.routing.ramping],
       [target, null],
@@ -107,7 +121,8 @@ export function assertConverged(world: World): void {
     );
 
   const needed = [...temporal.versions.keys()].filter(
-    (buildID) => buildID === target || temporal.hasWork(buildID),
+    (buildID) =>
+      (buildID === target && phase !== 'Aborted') || temporal.hasWork(buildID) || standsBy(world, buildID),
   );
   for (const buildID of needed) {
     if (world.hasLostHistory && world.damaged.has(buildID)) continue;
@@ -120,6 +135,8 @@ export function assertConverged(world: World): void {
   const lingering = world
     .own('Deployment')
     .map(buildOf)
-    .filter((buildID) => !needed.includes(buildID));
+    .filter(
+      (buildID) => !needed.includes(buildID) && (buildID !== target || world.polling().includes(target)),
+    );
   assert.deepEqual(lingering, [], 'builds without work never go');
 }

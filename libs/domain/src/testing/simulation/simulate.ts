@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { HOUR } from '../../data/time.js';
+import { assertVerdictsHadData } from './brakes.js';
 import { ModelController } from './controller.js';
 import { backupsOf, type Database, EMPTY } from './database.js';
 import { assertConverged, assertEveryIntentEnded, assertReplays } from './promises.js';
@@ -9,7 +10,14 @@ import { buildOf, COPY_KINDS, IDENTITY, type Outage, World } from './world.js';
 
 const MAX_ROUNDS = 60;
 
-function simulationOf(world: World): Simulation {
+function lastEvents({ database }: World): string {
+  return database.log
+    .slice(-8)
+    .map(({ type, data }) => `${type} ${JSON.stringify(data)}`)
+    .join('\n');
+}
+
+export function simulationOf(world: World): Simulation {
   const controller = new ModelController(world);
   function settle(): void {
     for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -22,8 +30,7 @@ function simulationOf(world: World): Simulation {
       if (controller.wakeAt > world.now + 2000) return;
       world.now = Math.max(world.now, controller.wakeAt);
     }
-    const last = world.database.log.slice(-8).map(({ type, data }) => `${type} ${JSON.stringify(data)}`);
-    assert.fail(`promise 5: it never comes to rest\n${last.join('\n')}`);
+    assert.fail(`promise 5: it never comes to rest\n${lastEvents(world)}`);
   }
   return { world, controller, settle };
 }
@@ -58,8 +65,10 @@ function runOut(simulation: Simulation): void {
   const { world, controller } = simulation;
   for (let timers = 0; timers < MAX_ROUNDS; timers++) {
     simulation.settle();
-    if (controller.wakeAt === Infinity) return;
-    world.now = Math.max(world.now, controller.wakeAt);
+    const { reason, buildID } = world.worker?.status?.rollout ?? {};
+    if (reason === 'WaitingForData') world.temporal.report(buildID, 20, 0);
+    else if (controller.wakeAt === Infinity) return;
+    else world.now = Math.max(world.now, controller.wakeAt);
   }
   assert.fail(`it never runs out of timers: ${JSON.stringify(world.database.state.intents)}`);
 }
@@ -101,11 +110,14 @@ function assertOutlives(simulation: Simulation, database: Database, outage: Outa
   assert.deepEqual(objects(), before, 'promise 4: a stale database changes the cluster');
   const effects = world.writes
     .slice(written)
-    .filter(({ type, buildID }) => type !== 'apply' && !(type === 'delete' && lost.includes(buildID!)));
+    .filter(
+      ({ type, buildID }) =>
+        type !== 'apply' && type !== 'adopt' && !(type === 'delete' && lost.includes(buildID!)),
+    );
   assert.deepEqual(effects, [], 'promise 4: a stale database has effects');
 }
 
-/** Plays the steps, lets every fault end, and throws if a promise is broken. Gives the writes that were made. */
+/** Plays the steps, lets every fault end, and throws if a promise is broken. Gives the kinds of write and of stop that it met. */
 export function simulate(beginning: Beginning, steps: readonly Step[], loss: Loss): string[] {
   const simulation = simulationOf(BEGINNINGS[beginning].fork());
   const { world, controller } = simulation;
@@ -113,21 +125,28 @@ export function simulate(beginning: Beginning, steps: readonly Step[], loss: Los
 
   heal(simulation);
   assertConverged(world);
+  assertVerdictsHadData(world);
   assertEveryIntentEnded(world);
   assertReplays(world);
 
+  const stops = world.database.log.flatMap(({ type, data }) =>
+    type === 'RolloutAborted' || type === 'RolloutPaused' ? `${type} ${data.reason}` : [],
+  );
   const { revision } = world;
   const written = world.writes.length;
   world.now += 48 * HOUR;
   controller.restart();
   simulation.settle();
+  // Checks that are still running count afresh after a restart, and say so.
+  const { phase, checks } = world.worker?.status.rollout ?? {};
+  const isChecking = checks && phase !== 'Complete' && phase !== 'Aborted';
   assert.deepEqual(
-    [world.revision, world.writes.length],
+    [isChecking ? revision : world.revision, world.writes.length],
     [revision, written],
-    'promise 5: it writes at rest',
+    `promise 5: it writes at rest\n${lastEvents(world)}`,
   );
 
   assertOutlives(simulation, user.pick(backupsOf(world.database), loss.appends) ?? EMPTY, loss.outage);
   assertOutlives(simulation, EMPTY, loss.outage);
-  return world.writes.map(({ type }) => type);
+  return [...world.writes.map(({ type }) => type), ...stops];
 }

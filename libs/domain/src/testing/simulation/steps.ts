@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import type { VersionStatus } from '#contracts';
+import { COMMAND_ACTIONS, type VersionStatus } from '#contracts';
 import { EXECUTOR_FAULTS, LEADER_FAULTS, type ModelController } from './controller.js';
 import { EMPTY } from './database.js';
 import * as user from './user.js';
@@ -109,6 +109,13 @@ export const STEP: fc.Arbitrary<Step> = fc.oneof(
   step(1, 'edit a budget', [index], ({ world }, which) => user.editBudget(world, which)),
   step(1, 'delete the worker', [], ({ world }) => user.deleteWorker(world)),
 
+  step(7, 'command', [fc.constantFrom(...COMMAND_ACTIONS)], ({ world }, action) =>
+    user.command(world, action, world.worker?.status?.targetVersion?.buildID ?? 'none'),
+  ),
+  step(5, 'fail of 40 activities', [fc.constantFrom(40, 0)], ({ world: { temporal } }, failed) => {
+    const buildID = temporal.routing.ramping ?? temporal.routing.current;
+    if (buildID) temporal.report(buildID, 40, failed);
+  }),
   step(4, 'pin work', [index], (simulation, which) =>
     giveWork(simulation, which, (buildID) => simulation.world.temporal.pinned.add(buildID)),
   ),
@@ -116,7 +123,10 @@ export const STEP: fc.Arbitrary<Step> = fc.oneof(
     temporal.pinned.delete(user.pick([...temporal.pinned], which) ?? ''),
   ),
   step(2, 'route by hand', [index], (simulation, which) =>
-    giveWork(simulation, which, (buildID) => simulation.world.temporal.setCurrent(buildID)),
+    giveWork(simulation, which, (buildID) => {
+      simulation.world.temporal.setCurrent(buildID);
+      simulation.world.stopped.delete(buildID);
+    }),
   ),
   step(1, 'set manager', [fc.constantFrom('', 'operator')], ({ world }, name) =>
     world.temporal.setManager(name),
@@ -125,7 +135,15 @@ export const STEP: fc.Arbitrary<Step> = fc.oneof(
   step(
     2,
     'stall the watch of',
-    [fc.constantFrom('Deployment', 'WorkerDeployment', 'WorkerResourceTemplate', ...COPY_KINDS)],
+    [
+      fc.constantFrom(
+        'Deployment',
+        'WorkerDeployment',
+        'WorkerResourceTemplate',
+        'WorkerCommand',
+        ...COPY_KINDS,
+      ),
+    ],
     ({ world }, kind) => world.cluster.stall(kind),
   ),
   step(2, 'hear Temporal late', [], ({ controller }) => (controller.hearsLate = true)),

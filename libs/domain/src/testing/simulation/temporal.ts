@@ -1,5 +1,14 @@
-import type { DeploymentDescription, Routing, VersionStatus, VersionSummary } from '#contracts';
-import type { Question } from '../../model/readings.js';
+import type {
+  DeploymentDescription,
+  GateRun,
+  Heartbeat,
+  Outcomes,
+  Routing,
+  VersionStatus,
+  VersionSummary,
+} from '#contracts';
+import { NONE, plus } from '../../data/proportions.js';
+import type { TemporalQuestion } from '../../model/readings.js';
 
 /** One Worker Deployment as the server keeps it. Drainage is reported late, and ignores work pinned by override. */
 export class ModelTemporal {
@@ -11,6 +20,11 @@ export class ModelTemporal {
   reportsLate = false;
   readonly versions = new Map<string, VersionSummary>();
   readonly pinned = new Set<string>();
+  /** By process. */
+  heartbeats: Record<string, Heartbeat> = {};
+  /** By workflow ID. */
+  gates: Record<string, GateRun> = {};
+  ended: ({ buildID: string; startedAt: number } & Outcomes)[] = [];
   /** Summaries that a late report has left wrong. Each stands until its version next changes. */
   private stale: VersionSummary[] = [];
   private exists = false;
@@ -35,7 +49,7 @@ export class ModelTemporal {
     return this.versions.get(buildID)?.status ?? 'NotRegistered';
   }
 
-  answer(question: Question): unknown {
+  answer(question: TemporalQuestion): unknown {
     switch (question.about) {
       case 'deployment':
         return this.exists ? this.describe() : null;
@@ -48,8 +62,29 @@ export class ModelTemporal {
       case 'pollers':
         return [{ queue: { name: 'orders', type: 'workflow' }, versioned: true, unversioned: false }];
       case 'gate':
-        return null;
+        return this.gates[question.workflowID] ?? null;
+      case 'heartbeats':
+        return Object.values(this.heartbeats).filter(({ buildID }) => question.buildIDs.includes(buildID));
+      case 'workflows': {
+        const { buildIDs, since, until = Infinity } = question;
+        const begun = this.ended.filter(({ startedAt }) => startedAt >= since && startedAt < until);
+        return buildIDs.map((id) => begun.filter(({ buildID }) => buildID === id).reduce(plus, NONE));
+      }
     }
+  }
+
+  /** One process of the build reports so many more activities. */
+  report(buildID: string, total: number, failed: number, more: Partial<Heartbeat> = {}): void {
+    const { instance = buildID } = more;
+    const activities = plus(this.heartbeats[instance]?.activities ?? NONE, { total, failed });
+    const heartbeat = { instance, buildID, sentAt: this.now(), workflowTasks: NONE, activities, ...more };
+    this.heartbeats = { ...this.heartbeats, [instance]: heartbeat };
+    this.revision++;
+  }
+
+  setGate(workflowID: string, change: Partial<GateRun>): void {
+    this.gates = { ...this.gates, [workflowID]: { ...this.gates[workflowID]!, ...change } };
+    this.revision++;
   }
 
   setManager(identity: string): void {

@@ -1,4 +1,5 @@
-import type { VersionStatus } from '#contracts';
+import type { CommandAction, VersionStatus } from '#contracts';
+import { noteOrder } from './brakes.js';
 import { WORKER } from './cluster.js';
 import { managed } from './executor.js';
 import { buildOf, type World } from './world.js';
@@ -13,6 +14,14 @@ export interface WorkerEdit {
 }
 
 const STEPS = [10, 50].map((rampPercentage) => ({ rampPercentage, pauseDuration: '1m' }));
+
+/** By tag. */
+const GUARDS = [
+  {},
+  { analysis: {} },
+  { analysis: { afterPromotion: '1m' } },
+  { analysis: {}, onFailure: 'Pause', deadline: '1h' },
+];
 
 const TEMPLATES = {
   budget: (size: number) => ({
@@ -72,7 +81,7 @@ export function deploy(world: World, { tag, strategy, replicas, delay }: WorkerE
     metadata: { name: WORKER },
     spec: {
       workerOptions: { connectionRef: { name: 'temporal' }, temporalNamespace: 'default' },
-      rollout: { strategy, ...(strategy === 'Progressive' && { steps: STEPS }) },
+      rollout: { strategy, ...(strategy === 'Progressive' && { steps: STEPS }), ...GUARDS[tag] },
       sunset: { scaledownDelay: delay, deleteDelay: delay },
       deployment: { ...(replicas && { replicas }), template: { spec: { containers: [container] } } },
     },
@@ -98,6 +107,14 @@ export function editBudget(world: World, index: number): void {
 /** Temporal gives work to any version that it knows. Only one that still has its Deployment can be served. */
 export function servable(world: World): string[] {
   return [...world.temporal.versions.keys()].filter((buildID) => world.own('Deployment', buildID).length > 0);
+}
+
+export function command(world: World, action: CommandAction, buildID: string, more: object = {}): string {
+  const name = `command-${world.orders.length}`;
+  const spec = { workerDeploymentRef: { name: WORKER }, action, buildID, requestedBy: 'on-call', ...more };
+  world.cluster.put({ apiVersion: 'slipway.dev/v1alpha1', kind: 'WorkerCommand', metadata: { name }, spec });
+  noteOrder(world, { name, action, buildID });
+  return name;
 }
 
 export function deleteWorker(world: World): void {

@@ -1,4 +1,5 @@
-import { Labels } from '#contracts';
+import { Labels, type Mode } from '#contracts';
+import type { Answers } from '../../model/readings.js';
 import { DEFAULT_BASES } from '../../render/base.js';
 import { ModelCluster, WORKER } from './cluster.js';
 import { EMPTY } from './database.js';
@@ -21,6 +22,14 @@ export class World {
   database = EMPTY;
   backup = EMPTY;
   outage: Outage = 'none';
+  mode: Mode = 'standalone';
+  prometheus = (_query: string): Answers['metric'] => ({ values: [] });
+  /** Every command so far, in order. */
+  readonly orders: { name: string; action: string; buildID: string }[] = [];
+  /** Builds that Slipway has said are paused or aborted, and that nobody has let go on since. */
+  readonly stopped = new Set<string>();
+  /** Builds that have been without a Deployment, so that only the log knew of their brake. */
+  readonly unmarked = new Set<string>();
   /** Objects that are another's, as they were made. */
   readonly foreign: any[] = [];
   /** Builds of which a user has deleted a part. Only the log can bring that back. */
@@ -87,12 +96,14 @@ export class World {
 
   polling(): string[] {
     return this.own('Deployment').flatMap((deployment) =>
-      deployment.status?.replicas > 0 ? buildOf(deployment) : [],
+      deployment.status?.availableReplicas > 0 ? buildOf(deployment) : [],
     );
   }
 
   tick(): void {
     this.now += 100;
+    for (const { buildID } of this.database.state.brakes)
+      if (this.own('Deployment', buildID).length === 0) this.unmarked.add(buildID);
     this.cluster.tick();
     this.temporal.tick(this.polling());
   }

@@ -1,0 +1,40 @@
+import type { CheckResult, Outcomes } from '#contracts';
+
+// What the checks have gathered. The leader keeps it between passes and stores none of it: a new leader looks afresh.
+
+/** What both builds did between two looks. */
+export interface Period {
+  target: Outcomes;
+  baseline: Outcomes;
+}
+
+/** The samples of one rate check. */
+export interface Tally {
+  /** Where each running count stood at the last look. */
+  counters: ReadonlyMap<string, Outcomes>;
+  /** Since either build's rate last shifted, oldest first. */
+  periods: readonly Period[];
+  /** What the baseline did before those. */
+  before: Outcomes;
+  /** How many looks have brought samples. */
+  looks: number;
+  firstLookAt: number;
+  /** The time of the target's heartbeat that made it look worse, and when that was seen. */
+  suspicion?: { sentAt: number; seenAt: number };
+}
+
+export interface Evidence {
+  /** Each key names a check and the stretch of the rollout that it is about. */
+  tallies: ReadonlyMap<string, Tally>;
+  /** Likewise: the restarts that each container had when it was first seen. */
+  restarts: ReadonlyMap<string, ReadonlyMap<string, number>>;
+  /** The last results, with the version of the event that began their rollout. */
+  latest?: LatestChecks;
+}
+
+export interface LatestChecks {
+  rollout: number;
+  checks: CheckResult[];
+}
+
+export const NO_EVIDENCE: Evidence = { tallies: new Map(), restarts: new Map() };
