@@ -44,9 +44,9 @@ spec:
 
 test('status prints an aligned table without colour', async () => {
   expect((await slipway('status -n shop')).stdout).toBe(
-    'NAMESPACE   NAME     READY     CURRENT   TARGET   RAMP     BUILDS   COPIES   REASON\n' +
-      'shop        orders   Unknown   v1        <none>   <none>   1        1/1      <none>\n' +
-      'shop        twin     Unknown   <none>    <none>   <none>   0        0/0      <none>\n',
+    'NAMESPACE   NAME     READY     CURRENT   TARGET   RAMP     BUILDS   COPIES   REASON   PHASE    STEP     CHECKS\n' +
+      'shop        orders   Unknown   v1        <none>   <none>   1        1/1      <none>   <none>   <none>   <none>\n' +
+      'shop        twin     Unknown   <none>    <none>   <none>   0        0/0      <none>   <none>   <none>   <none>\n',
   );
 });
 

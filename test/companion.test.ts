@@ -74,13 +74,18 @@ describe('with statuses from Temporal', () => {
     });
   });
 
-  test('it writes only its templates, their copies and Events, and is refused nothing', async () => {
+  test('it writes only its own kinds, their copies and Events, and is refused nothing', async () => {
     await s.kubectl(['delete', 'brt', 'orders-config']);
     await orders.none('ConfigMap');
     await afterTemporalCalls(controller, 4);
     const written = new Set((await s.apiWrites({ user })).map(({ resource }) => resource));
     written.delete('events');
-    expect([...written].sort()).toEqual(['buildresourcetemplates', 'configmaps', 'poddisruptionbudgets']);
+    expect([...written].sort()).toEqual([
+      'buildresourcetemplates',
+      'configmaps',
+      'poddisruptionbudgets',
+      'workercommands',
+    ]);
     expect(controller.requests.filter(({ status }) => status === 403)).toEqual([]);
     expect(await orders.describe()).toMatchObject({
       managerIdentity: OFFICIAL_IDENTITY,
@@ -110,6 +115,8 @@ describe('with statuses from Temporal', () => {
     expect(await charts.writeRights()).toEqual({
       buildresourcetemplates: ['patch'],
       'buildresourcetemplates/status': ['patch'],
+      workercommands: ['delete'],
+      'workercommands/status': ['patch'],
       'buildresourcetemplates/finalizers': ['update'],
       events: ['create'],
       configmaps: manage,

@@ -1,6 +1,6 @@
 import type { Outcomes } from '#contracts';
 
-// The statistics of two failure rates. docs/rollouts.md gives the error rates that these constants come to.
+// The statistics of two failure rates. docs/checks.md gives the error rates that these constants come to.
 
 export const NONE: Outcomes = { total: 0, failed: 0 };
 

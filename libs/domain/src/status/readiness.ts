@@ -111,7 +111,10 @@ function stopped(
       reason: 'RolloutPaused',
       message: `Build ${buildID} is paused. ${why} Go on with ${resume}, or stop it with ${abort}.`,
     };
-  const rest = [held?.message, `Deploy a fix, or start it again with ${retry}.`].filter(Boolean).join(' ');
+  const kept = findBuild(view.state, buildID)?.pinned && 'Running workflows are pinned to it.';
+  const rest = [held?.message, kept, `Deploy a fix, or start it again with ${retry}.`]
+    .filter(Boolean)
+    .join(' ');
   return { reason: 'RolloutAborted', message: `Build ${buildID} was aborted. ${why} ${rest}` };
 }
 

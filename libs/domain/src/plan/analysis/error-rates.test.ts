@@ -4,7 +4,7 @@ import { isWorse, NONE, plus } from '../../data/proportions.js';
 import type { Period } from '../../model/evidence.js';
 import { emptyTally, samplesOf, withLook } from './tally.js';
 
-// The figures of docs/rollouts.md. SLIPWAY_ERROR_RATE_RUNS=20000 gives them, and prints them.
+// The figures of docs/checks.md. SLIPWAY_ERROR_RATE_RUNS=20000 gives them, and prints them.
 
 const RUNS = Number(process.env.SLIPWAY_ERROR_RATE_RUNS || 1000);
 

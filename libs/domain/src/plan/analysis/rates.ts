@@ -22,7 +22,7 @@ const UNITS: Record<RateCheck, string> = {
 /** No SDK waits longer between two heartbeats. */
 const LONGEST_PERIOD = MINUTE;
 const NO_HEARTBEATS =
-  'Temporal has no heartbeats of its workers; they need server 1.29.1 with frontend.WorkerHeartbeatsEnabled, and an SDK that sends them.';
+  'Temporal has no heartbeats of its workers; their SDK must send them, and the server must have frontend.WorkerHeartbeatsEnabled.';
 
 const percent = (outcomes: Outcomes): number => Number((100 * rateOf(outcomes)).toFixed(2));
 
