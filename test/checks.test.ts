@@ -250,6 +250,23 @@ test.concurrent('a task queue that registers late is waited for, without a Warni
   );
 });
 
+test.concurrent('a server-side apply can empty the analysis', async () => {
+  const worker = workerIn(s, 'emptied', { deployment: { replicas: 0 } });
+  for (const analysis of [
+    { interval: '10s' },
+    {},
+    { checks: [{ name: 'pods', builtIn: 'PodRestarts' }] },
+    {},
+  ])
+    await worker.apply('v1', { spec: { rollout: { strategy: 'AllAtOnce', analysis } } });
+  expect((await worker.get()).spec.rollout.analysis).toEqual({
+    interval: '30s',
+    minSamples: 20,
+    onNoData: 'Wait',
+    afterPromotion: '0s',
+  });
+});
+
 test.concurrent.each([
   [{ checks: [{ name: 'a', builtIn: 'Latency' }] }, 'Unsupported value: "Latency"'],
   [{ checks: [{ name: 'a', prometheus: { query: 'up' }, min: 2, max: 1.5 }] }, 'min must not be above max'],

@@ -362,23 +362,26 @@ spec:
                           message: interval must be at least 1s
                       properties:
                         interval:
-                          description: How often the checks look. 30s by default.
+                          default: 30s
+                          description: How often the checks look.
                           type: string
                           maxLength: 64
                           pattern: ^\+?(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
                         minSamples:
-                          description: Fewer on the target is NoData. 20 by default.
+                          default: 20
+                          description: Fewer on the target is NoData.
                           type: integer
                           minimum: 1
                           maximum: 2147483647
                           format: int32
                         onNoData:
-                          description: Wait by default.
+                          default: Wait
                           type: string
                           enum:
                             - Wait
                             - Proceed
                         afterPromotion:
+                          default: 0s
                           description: How long the checks go on once the build is Current.
                           type: string
                           maxLength: 64

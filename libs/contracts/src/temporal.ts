@@ -71,6 +71,11 @@ export interface Outcomes {
   failed: number;
 }
 
+/** `total` counts those that still run, too. */
+export interface WorkflowOutcomes extends Outcomes {
+  ended: number;
+}
+
 /** The last that one worker process has said of itself. Its counts run from its start, and its times are its own. */
 export interface Heartbeat {
   instance: string;
@@ -81,4 +86,5 @@ export interface Heartbeat {
   periodMs?: number;
   workflowTasks: Outcomes;
   activities: Outcomes;
+  runningActivities?: number;
 }

@@ -5,13 +5,13 @@ import {
   type KubeObject,
   type TemporalEndpoint,
 } from '#contracts';
-import { type Evidence, NO_EVIDENCE } from './model/evidence.js';
+import { besides, type Evidence, NO_EVIDENCE } from './model/evidence.js';
 import { isAwaited } from './model/read.js';
 import type { Answer, Need } from './model/readings.js';
 import { Runner } from './model/runner.js';
 import type { Snapshot } from './model/snapshot.js';
 import type { WorkerState } from './model/state.js';
-import { readWorker, readWorkerBasics } from './model/worker.js';
+import { readRollout, readWorker, readWorkerBasics } from './model/worker.js';
 import { adoptBuilds } from './observe/adopt.js';
 import { adoptBrakes } from './observe/brakes.js';
 import { followBuilds, observeBuilds } from './observe/builds.js';
@@ -33,6 +33,7 @@ import { judgeRollout } from './plan/rollout/judge.js';
 import { recordProgress } from './plan/rollout/progress.js';
 import { planRollout } from './plan/rollout/rollout.js';
 import type { Routed } from './plan/rollout/routing.js';
+import { watchLeftBuild } from './plan/rollout/watch.js';
 import { markBrakes, recordStandby, withdraw } from './plan/rollout/withdraw.js';
 import { planDeployments } from './plan/scale/deployments.js';
 import { recordPhases } from './plan/sunset/phases.js';
@@ -90,14 +91,16 @@ function standalone(run: Runner, owner: KubeObject, asked: Answer<TemporalEndpoi
 
   const described = routing.value ?? undefined;
   const routed = endpoint && described && { endpoint, described };
-  const rolling = worker && routed && { ...routed, rollout: worker.rollout };
+  const rollout = readRollout(owner);
+  const rolling = rollout && routed && { ...routed, rollout };
   if (rolling) run.stage(recordProgress, rolling);
   const hasOpenCommands = knowsRouting && !target.settling ? obey(run, routed) : true;
   const judgement =
-    worker && endpoint && routing.value !== undefined && target.buildID !== undefined
-      ? run.stage(judgeRollout, { rollout: worker.rollout, endpoint, described: routing.value })
+    rollout && endpoint && routing.value !== undefined
+      ? run.stage(judgeRollout, { rollout, endpoint, described: routing.value })
       : { evidence: run.view.evidence };
-  if (routed) run.stage(recordStandby, routed);
+  const leftBuild = rolling && run.stage(watchLeftBuild, rolling);
+  if (routed) run.stage(recordStandby, routed, leftBuild !== undefined);
   run.stage(markBrakes);
 
   // Which builds are old is only known beside a target.
@@ -116,9 +119,10 @@ function standalone(run: Runner, owner: KubeObject, asked: Answer<TemporalEndpoi
   );
   const withdrawal = routed && run.stage(withdraw, routed, resizing);
   const basis = { target, verdicts, judgement, hasOpenCommands };
-  const held = rolling && !withdrawal?.isRouting ? run.stage(planRollout, rolling, basis) : undefined;
+  const held =
+    worker && rolling && !withdrawal?.isRouting ? run.stage(planRollout, rolling, basis) : undefined;
 
-  const { evidence } = judgement;
+  const evidence = besides(judgement.evidence, leftBuild);
   const standing = {
     target,
     described,

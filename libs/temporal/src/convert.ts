@@ -104,5 +104,6 @@ export function toHeartbeat(heartbeat: temporal.api.worker.v1.IWorkerHeartbeat):
     periodMs: millis(heartbeat.elapsedSinceLastHeartbeat),
     workflowTasks: toOutcomes(heartbeat.workflowTaskSlotsInfo),
     activities: toOutcomes(heartbeat.activityTaskSlotsInfo),
+    runningActivities: heartbeat.activityTaskSlotsInfo?.currentUsedSlots ?? 0,
   };
 }

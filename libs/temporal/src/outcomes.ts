@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { Heartbeat, Outcomes } from '#contracts';
+import type { Heartbeat, WorkflowOutcomes } from '#contracts';
 import { toHeartbeat } from './convert.js';
 import { orNull } from './errors.js';
 import { quoted } from './query.js';
@@ -53,10 +53,10 @@ export class OutcomeReader {
     buildIDs: readonly string[],
     { since, until }: { since: number; until?: number },
     sent: () => void,
-  ): Promise<Outcomes[]> {
+  ): Promise<WorkflowOutcomes[]> {
     const time = (at: number): string => quoted(new Date(at).toISOString());
     const period = `StartTime >= ${time(since)}${until === undefined ? '' : ` AND StartTime < ${time(until)}`}`;
-    const counts: Outcomes[] = [];
+    const counts: WorkflowOutcomes[] = [];
     for (const buildID of buildIDs) {
       const query = `TemporalWorkerDeploymentVersion = ${quoted(`${deployment}:${buildID}`)} AND ${period}`;
       counts.push(await this.inTurn(() => this.count(query, counts.length === 0 ? sent : undefined)));
@@ -64,11 +64,11 @@ export class OutcomeReader {
     return counts;
   }
 
-  private async count(filter: string, sent: (() => void) | undefined): Promise<Outcomes> {
+  private async count(filter: string, sent: (() => void) | undefined): Promise<WorkflowOutcomes> {
     const { namespace, budget } = this.session;
     const request = { namespace, query: `${filter} GROUP BY ExecutionStatus` };
     await budget.counts.take();
-    const { groups } = await this.session.read(
+    const { count: total, groups } = await this.session.read(
       'CountWorkflowExecutions',
       (s) => s.countWorkflowExecutions(request),
       {
@@ -82,6 +82,6 @@ export class OutcomeReader {
           statuses.includes(String(JSON.parse(Buffer.from(groupValues?.[0]?.data ?? []).toString()))),
         )
         .reduce((sum, { count }) => sum + Number(count), 0);
-    return { total: among(ENDED), failed: among(FAILED) };
+    return { total: Number(total), ended: among(ENDED), failed: among(FAILED) };
   }
 }

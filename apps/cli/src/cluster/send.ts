@@ -11,7 +11,9 @@ export interface SendOptions extends ClusterOptions {
 }
 
 async function targetOf(worker: ClusterWorker): Promise<string> {
-  const buildID = stringAt(await worker.get(), 'status', 'targetVersion', 'buildID');
+  const { status } = await worker.get();
+  // While the spec is invalid, only the rollout names a build.
+  const buildID = stringAt(status, 'targetVersion', 'buildID') ?? stringAt(status, 'rollout', 'buildID');
   if (!buildID) throw new Error(`${worker.path.name} has no target build yet; name one with --build`);
   return buildID;
 }

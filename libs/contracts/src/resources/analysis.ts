@@ -54,12 +54,13 @@ const Check = withRules(
 );
 export type Check = z.infer<typeof Check>;
 
+/** With defaults, the map is never empty. Server-side apply would turn one that an edit empties into `null`, and refuse that. */
 export const Analysis = withRules(
   z.object({
-    interval: Duration.optional().describe('How often the checks look. 30s by default.'),
-    minSamples: z.int32().min(1).optional().describe('Fewer on the target is NoData. 20 by default.'),
-    onNoData: z.enum(['Wait', 'Proceed']).optional().describe('Wait by default.'),
-    afterPromotion: Duration.optional().describe('How long the checks go on once the build is Current.'),
+    interval: Duration.default('30s').describe('How often the checks look.'),
+    minSamples: z.int32().min(1).default(20).describe('Fewer on the target is NoData.'),
+    onNoData: z.enum(['Wait', 'Proceed']).default('Wait'),
+    afterPromotion: Duration.default('0s').describe('How long the checks go on once the build is Current.'),
     checks: z
       .array(Check)
       .min(1)

@@ -16,6 +16,10 @@ export interface Tally {
   periods: readonly Period[];
   /** What the baseline did before those. */
   before: Outcomes;
+  /** What the target had done before the first look, which is not judged. */
+  unseen: Outcomes;
+  /** When the baseline's rate last shifted, and the higher of the two rates. */
+  shift?: { at: number; peak: number };
   /** How many looks have brought samples. */
   looks: number;
   firstLookAt: number;
@@ -38,3 +42,12 @@ export interface LatestChecks {
 }
 
 export const NO_EVIDENCE: Evidence = { tallies: new Map(), restarts: new Map() };
+
+/** With the samples of another build's checks. */
+export function besides(own: Evidence, other: Evidence = NO_EVIDENCE): Evidence {
+  return {
+    ...own,
+    tallies: new Map([...own.tallies, ...other.tallies]),
+    restarts: new Map([...own.restarts, ...other.restarts]),
+  };
+}

@@ -2,7 +2,7 @@ import type { DomainEvent } from '#contracts';
 import { toggled } from '../data/spells.js';
 import { brakeOf } from './brake.js';
 import { type Cause, causeOf } from './cause.js';
-import type { RolloutState, WorkerState } from './state.js';
+import { hasRunningGate, type RolloutState, type WorkerState } from './state.js';
 
 function begun({ routing }: WorkerState, buildID: string | null, cause: Cause): RolloutState {
   return {
@@ -34,7 +34,9 @@ function progressed(state: WorkerState, rollout: RolloutState, event: DomainEven
       return rerouted(state, rollout, event);
     case 'ReadinessChanged': {
       const reasons = isManual ? ['WaitingForPromotion', 'Ramping'] : ['WaitingForApproval'];
-      return reasons.includes(event.data.reason) ? { ...rollout, awaitsApproval: true } : rollout;
+      // Under Manual, the wait for a gate has the same reason as that for a person.
+      const isGated = isManual && hasRunningGate(state);
+      return reasons.includes(event.data.reason) && !isGated ? { ...rollout, awaitsApproval: true } : rollout;
     }
     default:
       if (event.buildID !== state.target) return rollout;

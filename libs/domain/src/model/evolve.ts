@@ -46,7 +46,13 @@ function apply(state: WorkerState, event: DomainEvent): WorkerState {
       return { ...state, readiness: event.data };
     case 'TargetChanged': {
       const target = event.data.to;
-      return { ...state, target, builds: isAborted(state, target) ? state.builds : unpinned(state, target) };
+      const leftInWatch = state.rollout?.phase === 'Watching' ? state.target : state.leftInWatch;
+      return {
+        ...state,
+        target,
+        leftInWatch,
+        builds: isAborted(state, target) ? state.builds : unpinned(state, target),
+      };
     }
     case 'RolloutRetried':
       return { ...state, builds: unpinned(state, event.buildID) };

@@ -3,11 +3,11 @@ import type {
   GateRun,
   Heartbeat,
   KubeObject,
-  Outcomes,
   QueuePollers,
   TemporalEndpoint,
   VersionDescription,
   WorkerProblem,
+  WorkflowOutcomes,
 } from '#contracts';
 import { canonicalJson } from '../data/digest.js';
 
@@ -19,7 +19,7 @@ export type TemporalQuestion = { endpoint: TemporalEndpoint } & (
   | { about: 'pinned'; buildID: string; /** Workflow IDs that do not count. */ except?: string[] }
   | { about: 'gate'; workflowID: string }
   | { about: 'heartbeats'; buildIDs: string[]; occasion: number }
-  /** The workflows that were started in this time, and have ended. */
+  /** The workflows that were started in this time. */
   | { about: 'workflows'; buildIDs: string[]; since: number; until?: number }
 );
 
@@ -43,7 +43,7 @@ export interface Answers {
   gate: GateRun | null;
   heartbeats: Heartbeat[];
   /** For each build, in the order of the question. */
-  workflows: Outcomes[];
+  workflows: WorkflowOutcomes[];
   /** `mountFailure` is the kubelet's last word on a pod that is stuck before its containers. */
   pods: { items: KubeObject[]; mountFailure?: string } | Silence;
   /** One value for each series. */

@@ -128,6 +128,8 @@ export interface WorkerState {
   resized: Cause | null;
   target: string | null;
   rollout: RolloutState | null;
+  /** The last build that the spec left while it was being watched. */
+  leftInWatch: string | null;
   brakes: BuildBrake[];
   commands: HandledCommand[];
   routing: RoutingFacts | null;
@@ -147,6 +149,7 @@ export const INITIAL_STATE: WorkerState = {
   resized: null,
   target: null,
   rollout: null,
+  leftInWatch: null,
   brakes: [],
   commands: [],
   routing: null,
@@ -160,6 +163,11 @@ export const INITIAL_STATE: WorkerState = {
 
 export function findBuild(state: WorkerState, buildID: string | null | undefined): Build | undefined {
   return state.builds.find((build) => build.buildID === buildID);
+}
+
+/** Of the target. */
+export function hasRunningGate(state: WorkerState): boolean {
+  return findBuild(state, state.target)?.gates.some(({ status }) => status === 'Running') ?? false;
 }
 
 export function isAbout(resource: ResourceRef): (other: { resource: ResourceRef }) => boolean {

@@ -8,8 +8,9 @@ import {
   objectsAt,
   ObservedWorkerSpec,
   millisOf,
-  type Rollout,
+  Rollout,
   stringAt,
+  valueAt,
   without,
   WorkerSpec,
 } from '#contracts';
@@ -68,6 +69,11 @@ export const readWorkerBasics = memoized((object: KubeObject): Read<WorkerBasics
   const parsed = ObservedWorkerSpec.safeParse(object.spec);
   return parsed.success ? { value: basicsOf(parsed.data) } : { errors: fieldErrors(parsed.error, 'spec') };
 });
+
+/** What guards a rollout goes on doing so while the rest of the spec is invalid. */
+export const readRollout = memoized(
+  (object: KubeObject): Rollout | undefined => Rollout.safeParse(valueAt(object.spec, 'rollout')).data,
+);
 
 function* nameErrors(name: string, spec: WorkerSpec): Generator<FieldError> {
   const path = ['metadata', 'name'];

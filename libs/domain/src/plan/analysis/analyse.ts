@@ -2,18 +2,24 @@ import { type Analysis, BUILT_IN_CHECKS, type Check, type CheckResult, millisOf 
 import type { Evidence } from '../../model/evidence.js';
 import type { Stage, View } from '../../model/stage.js';
 import { queryMetric } from './metrics.js';
-import { rateTasks, rateWorkflows } from './rates.js';
 import { countRestarts } from './restarts.js';
 import { type Look, NO_TRIAL, type Scope, type Terms, UNREAD } from './scope.js';
+import { rateTasks } from './tasks.js';
+import { rateWorkflows } from './workflows.js';
 
 export interface Findings {
   checks: CheckResult[];
   evidence: Evidence;
   /** A reading is on its way, or a failure is being confirmed. */
   isOpen: boolean;
+  isConfirming: boolean;
   /** The checks whose lack of data holds a step. */
   lacking: CheckResult[];
 }
+
+type NamedLook = Look & { name: string };
+
+const resultOf = ({ name, verdict }: NamedLook): CheckResult => ({ name, ...verdict });
 
 const DEFAULT_CHECKS: Check[] = BUILT_IN_CHECKS.map((builtIn) => ({ name: builtIn, builtIn }));
 
@@ -23,24 +29,30 @@ function* look(view: View, terms: Terms, check: Check): Stage<Look> {
   if (builtIn === 'PodRestarts') return yield* countRestarts(view, terms, check.max ?? 2);
   if (!trial) return NO_TRIAL;
   if (!builtIn) return yield* queryMetric(view, terms, prometheus?.query ?? '', check);
-  const rating = { ...terms, trial, check: builtIn, maxIncrease };
+  const rating = { ...terms, trial, check: builtIn, margin: maxIncrease / 100 };
   return yield* (builtIn === 'WorkflowFailures' ? rateWorkflows : rateTasks)(view, rating);
 }
 
 /** Each listed check needs its own data. Of the default ones, one failure rate is enough. */
-function lackingOf({ checks: listed, onNoData = 'Wait' }: Analysis, checks: CheckResult[]): CheckResult[] {
-  if (onNoData === 'Proceed') return [];
-  const needed = listed ? checks : checks.filter(({ name }) => name !== 'PodRestarts');
-  const lacking = needed.filter(({ result }) => result === 'NoData');
-  return listed || lacking.length === needed.length ? lacking : [];
+function lackingOf({ checks: listed, onNoData }: Analysis, looks: readonly NamedLook[]): NamedLook[] {
+  if (onNoData === 'Proceed') return looks.filter(({ holds }) => holds === 'always');
+  const needed = listed ? looks : looks.filter(({ name }) => name !== 'PodRestarts');
+  const lacking = needed.filter(({ verdict }) => verdict.result === 'NoData');
+  return listed || lacking.length === needed.length ? lacking : lacking.filter(({ holds }) => holds);
+}
+
+/** Empty when no check fails. */
+export function describeFailures(checks: readonly CheckResult[]): string {
+  const failing = checks.filter(({ result }) => result === 'Failing');
+  return failing.map(({ name, message }) => `Check ${name} fails: ${message}`).join(' ');
 }
 
 export function* analyse(view: View, analysis: Analysis, scope: Scope): Stage<Findings> {
-  const { interval = '30s', minSamples = 20, checks: asked = DEFAULT_CHECKS } = analysis;
+  const { interval, minSamples, checks: asked = DEFAULT_CHECKS } = analysis;
   const terms = { ...scope, interval: millisOf(interval), minSamples };
-  const looks: (Look & { name: string })[] = [];
+  const looks: NamedLook[] = [];
   for (const check of asked) looks.push({ name: check.name, ...(yield* look(view, terms, check)) });
-  const checks = looks.map(({ name, verdict }) => ({ name, ...verdict }));
+  const checks = looks.map(resultOf);
   const isUnread = looks.some(({ verdict }) => verdict === UNREAD.verdict);
   return {
     checks,
@@ -50,6 +62,7 @@ export function* analyse(view: View, analysis: Analysis, scope: Scope): Stage<Fi
       latest: isUnread ? view.evidence.latest : { rollout: view.state.rollout?.cause.version ?? 0, checks },
     },
     isOpen: looks.some(({ isOpen }) => isOpen),
-    lacking: lackingOf(analysis, checks),
+    isConfirming: looks.some(({ isConfirming }) => isConfirming),
+    lacking: lackingOf(analysis, looks).map(resultOf),
   };
 }

@@ -138,6 +138,13 @@ describe('when the target reports failures before the baseline has reported on t
     expect(run.routing).toEqual([a, b, 50]);
   });
 
+  test('a Promote waits for the verdict too', () => {
+    const { run, a } = suspected();
+    run.send('Promote', { full: true });
+    run.work({ [a]: [900, 0] });
+    expect(run.routing).toEqual([a, null, 0]);
+  });
+
   test.each([
     ['reports that it is well', (run: Rollout) => run.work({ [run.a]: [900, 0] })],
     ['misses its heartbeat', (run: Rollout) => run.pass(30 * SECOND)],
@@ -170,11 +177,108 @@ test('maxIncrease is how much worse the target may be', () => {
 
 test('failed workflows abort a build whose workers send no heartbeats', () => {
   const run = new Rollout({ analysis: {} });
-  run.temporal.ended.push({ buildID: run.a, startedAt: run.world.now, total: 100, failed: 2 });
+  run.temporal.workflows.push({ buildID: run.a, startedAt: run.world.now, total: 100, failed: 2 });
   const b = run.deploy('b');
-  run.temporal.ended.push({ buildID: b, startedAt: run.world.now, total: 30, failed: 25 });
+  run.temporal.workflows.push({ buildID: b, startedAt: run.world.now, total: 30, failed: 25 });
   run.settle();
   expect(run.check('WorkflowFailures')).toMatchObject({ result: 'Failing', baseline: 2, samples: 30 });
+});
+
+test.each([
+  ['a ramp', {}],
+  ['a watch', { strategy: 'AllAtOnce', analysis: { afterPromotion: '10m' } }],
+])(
+  'in %s, workflows that fail at once and succeed slowly do not make the younger build look worse',
+  (_when, rollout) => {
+    const run = new Rollout({ analysis: {}, ...rollout });
+    const start = (buildID: string, total: number) =>
+      run.temporal.workflows.push({
+        buildID,
+        startedAt: run.world.now - 1,
+        total,
+        failed: total / 20,
+        takes: 4 * MINUTE,
+      });
+    start(run.a, 10_000);
+    const b = run.deploy('b');
+    for (let look = 0; look < 24; look++) {
+      run.pass(30 * SECOND);
+      const share = run.routing[0] === b ? 100 : run.temporal.routing.percentage;
+      start(b, 4 * share);
+      start(run.a, 400 - 4 * share);
+    }
+    expect([run.routing, run.status.phase]).toEqual([[b, null, 0], 'Complete']);
+  },
+);
+
+test('workflows that only start are no data', () => {
+  const { run, b } = ramping();
+  run.temporal.workflows.push({
+    buildID: b,
+    startedAt: run.world.now,
+    total: 100,
+    failed: 0,
+    takes: Infinity,
+  });
+  run.pass(HOUR);
+  expect(run.status.reason).toBe('WaitingForData');
+});
+
+describe('the data of one default check does not make up for another', () => {
+  const workflowTasks = { total: 80, failed: 0 };
+  test.each([
+    ['whose few samples have all failed', [19, 19], {}, 'far too many of those have failed'],
+    ['whose activities all hang', [0, 0], { runningActivities: 40 }, 'none has finished'],
+  ])('%s', (_which, [total, failed], more, words) => {
+    const { run, a, b } = ramping();
+    run.temporal.report(b, total!, failed!, { workflowTasks, ...more });
+    run.pass(HOUR);
+    expect([run.routing, run.check('WorkflowTaskFailures').result]).toEqual([[a, b, 10], 'Passing']);
+    expect(run.status.message).toContain(words);
+  });
+
+  test.each(['Wait', 'Proceed'])('whose failures came while no leader looked, under %s', (onNoData) => {
+    const { run, a, b } = ramping({ onNoData });
+    run.temporal.workflows.push({ buildID: b, startedAt: run.world.now, total: 100, failed: 0 });
+    run.temporal.report(b, 1000, 900);
+    run.world.now += HOUR;
+    run.controller.restart();
+    run.settle();
+    expect([run.routing, run.status.reason]).toEqual([[a, b, 10], 'WaitingForData']);
+    run.work({ [b]: [30, 27] });
+    expect(run.status.phase).toBe('Aborted');
+  });
+});
+
+test.each([
+  [20, 50],
+  [90, 10],
+])(
+  "an outage of %i s at %i%% aborts nothing, however the builds' heartbeats of a minute are staggered",
+  (seconds, share) => {
+    for (const [lag, from] of [10, 30, 50].flatMap((lag) =>
+      [70, 90, 110].map((from) => [lag, from] as const),
+    )) {
+      const { run, a, b } = ramping({}, { steps: [{ rampPercentage: share, pauseDuration: '1h' }] });
+      for (let second = 10; second <= 400; second += 10) {
+        run.world.now += 10 * SECOND;
+        const failing = Math.max(0, Math.min(second, from + seconds) - Math.max(second - 60, from));
+        const perSecond = second % 60 === 0 ? share : second % 60 === lag ? 100 - share : 0;
+        if (perSecond)
+          run.temporal.report(second % 60 ? a : b, 60 * perSecond, failing * perSecond, { periodMs: MINUTE });
+        if (perSecond || run.controller.wakeAt <= run.world.now) run.settle();
+      }
+      expect(run.status.phase, `lag ${lag}, from ${from}`).toBe('Ramping');
+    }
+  },
+);
+
+test('checks go on while the rest of the spec is invalid', () => {
+  const { run, a, b } = ramping();
+  const { worker, cluster } = run.world;
+  cluster.patch(worker, { spec: { ...worker.spec, template: {} } });
+  run.work({ [b]: [50, 50] });
+  expect([run.routing, run.status.reason]).toEqual([[a, null, 0], 'InvalidSpec']);
 });
 
 test('a third restart of a container aborts, even before the build polls; a Retry counts from there', () => {
@@ -219,9 +323,24 @@ test('onFailure: Pause keeps the ramp, and Resume goes on with fresh samples', (
   expect([run.routing, run.status.phase]).toEqual([[a, b, 10], 'Paused']);
   expect(run.events('RolloutPaused')).toMatchObject([{ data: { reason: 'CheckFailed' } }]);
   run.send('Resume');
-  run.work({ [b]: [50, 0] });
+  run.pass(10 * SECOND);
+  // Most of this heartbeat's minute is from before.
+  run.temporal.report(b, 50, 45, { periodMs: MINUTE });
+  run.pass(MINUTE);
+  run.temporal.report(b, 50, 0, { periodMs: MINUTE });
   run.pass(5 * MINUTE);
   expect(run.routing).toEqual([a, b, 50]);
+});
+
+test('a check that fails during a pause for the deadline is announced', () => {
+  const { run, b } = ramping({}, { onFailure: 'Pause', deadline: '1m' });
+  run.pass(HOUR);
+  run.work({ [b]: [50, 50] });
+  run.pass(HOUR);
+  expect(run.events('RolloutPaused').map(({ data }) => data.reason)).toEqual([
+    'DeadlineExceeded',
+    'CheckFailed',
+  ]);
 });
 
 describe('afterPromotion', () => {
@@ -248,6 +367,26 @@ describe('afterPromotion', () => {
     run.work({ [b]: [100, 50] });
     expect([run.routing, run.status.phase]).toEqual([[a, null, 0], 'Aborted']);
     expect(run.check('ActivityFailures')).toMatchObject({ value: 50, baseline: 1 });
+  });
+
+  test.each([
+    ['a failure', (run: Rollout, buildID: string) => run.work({ [buildID]: [100, 100] })],
+    ['an Abort', (run: Rollout, buildID: string) => run.send('Abort', { buildID })],
+  ])('still rolls back on %s when the spec has moved on to a build that does not start', (_what, stop) => {
+    const { run, a, b } = watched();
+    run.breakImage('c');
+    run.deploy('c');
+    expect(run.replicasOf(a)).toBe(3);
+    stop(run, b);
+    expect([run.routing, run.status.phase]).toEqual([[a, null, 0], 'Waiting']);
+  });
+
+  test('ends on time when the spec has moved on', () => {
+    const { run, a } = watched();
+    run.breakImage('c');
+    run.deploy('c');
+    run.pass(2 * MINUTE);
+    expect(run.replicasOf(a)).toBe(0);
   });
 
   test('outlives the database, and a Promote ends it', () => {

@@ -27,7 +27,7 @@ function fails(looks: Iterable<Period>): boolean {
       sums[side] = plus(sums[side], look[side]);
       return { key: side, side, isNew: true, ...sums[side] };
     });
-    tally = withLook(tally, counters);
+    tally = withLook(tally, counters, 0);
     const { target, baseline } = samplesOf(tally, 20);
     if (target.total >= 20 && isWorse(target, baseline, 0.05)) return true;
   }

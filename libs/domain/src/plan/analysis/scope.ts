@@ -8,6 +8,8 @@ export interface Trial {
   baseline: string | null;
   /** The target has only just had its first work, so all that its processes have counted is of this trial. */
   hasJustBegun: boolean;
+  /** A person has set the target's earlier failures aside. */
+  forgives: boolean;
 }
 
 /** What the checks of one pass are about. */
@@ -31,6 +33,10 @@ export interface Look extends Partial<Pick<Evidence, 'tallies' | 'restarts'>> {
   verdict: Omit<CheckResult, 'name'>;
   /** A reading is on its way, or a failure is being confirmed. No step ends meanwhile. */
   isOpen: boolean;
+  /** Not even a Promote ends a step then. */
+  isConfirming?: boolean;
+  /** It lacks data, and what it has is alarming: the data of another check does not make up for it. */
+  holds?: 'always' | 'unless Proceed';
 }
 
 export function noData(message: string, isOpen = false): Look {

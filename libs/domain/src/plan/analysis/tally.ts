@@ -8,6 +8,8 @@ export interface Counter extends Outcomes {
   side: keyof Period;
   /** When it is first seen, all that it has counted is of this trial. Otherwise only what it counts from then on. */
   isNew: boolean;
+  /** What it has counted so far is not to be judged. */
+  isForgiven?: boolean;
 }
 
 const MOST_PERIODS = 32;
@@ -20,7 +22,7 @@ const STEADY_SAMPLES = 20;
 const NOTHING: Period = { target: NONE, baseline: NONE };
 
 export function emptyTally(now: number): Tally {
-  return { counters: new Map(), periods: [], before: NONE, looks: 0, firstLookAt: now };
+  return { counters: new Map(), periods: [], before: NONE, unseen: NONE, looks: 0, firstLookAt: now };
 }
 
 function joined(a: Period, b: Period): Period {
@@ -41,6 +43,8 @@ interface Shift {
   /** The index of the first period at the new rate. */
   cut: number;
   rose: boolean;
+  /** The higher of the two rates. */
+  peak: number;
 }
 
 /** The point that best splits one build's samples into two rates, if any does beyond doubt. */
@@ -55,7 +59,8 @@ function findShift({ periods, before, looks }: Tally, side: keyof Period): Shift
     const change = rateOf(recent) - rateOf(earlier);
     if (recent.total < LEAST_SHIFT_SAMPLES || Math.abs(change) < LEAST_SHIFT) continue;
     const strength = contrast(recent, earlier);
-    if (strength > strongest) [strongest, found] = [strength, { cut, rose: change > 0 }];
+    const peak = Math.max(rateOf(recent), rateOf(earlier));
+    if (strength > strongest) [strongest, found] = [strength, { cut, rose: change > 0, peak }];
   }
   return found;
 }
@@ -64,13 +69,14 @@ function findShift({ periods, before, looks }: Tally, side: keyof Period): Shift
  * Rates can be compared only over a time in which they were steady. The target's share of the work grows, so an
  * outage would weigh more in its samples than in the baseline's; and a good hour would hide a bad minute.
  */
-function sinceLastShift(tally: Tally): Tally {
+function sinceLastShift(tally: Tally, now: number): Tally {
   const outside = findShift(tally, 'baseline');
   if (outside) {
     const [first = NOTHING, ...rest] = tally.periods.slice(outside.cut);
     // The target may have reported earlier than the baseline, when the outage was not yet over.
     const target = outside.rose || outside.cut === 0 ? first.target : NONE;
-    return { ...tally, periods: [{ ...first, target }, ...rest], before: NONE, suspicion: undefined };
+    const shift = { at: now, peak: outside.peak };
+    return { ...tally, periods: [{ ...first, target }, ...rest], before: NONE, shift, suspicion: undefined };
   }
   const own = findShift(tally, 'target');
   if (!own?.rose) return tally;
@@ -79,21 +85,23 @@ function sinceLastShift(tally: Tally): Tally {
 }
 
 /** Adds what the counters have counted since the last look. The same look twice adds nothing. */
-export function withLook(tally: Tally, seen: readonly Counter[]): Tally {
+export function withLook(tally: Tally, seen: readonly Counter[], now: number): Tally {
   const counters = new Map(tally.counters);
   const period = { ...NOTHING };
-  let { before } = tally;
-  for (const { key, side, isNew, ...count } of seen) {
+  let { before, unseen } = tally;
+  for (const { key, side, isNew, isForgiven, ...count } of seen) {
     const last = counters.get(key) ?? (isNew ? NONE : undefined);
     counters.set(key, count);
+    if (isForgiven) continue;
     if (!last && side === 'baseline') before = plus(before, count);
+    if (!last && side === 'target') unseen = plus(unseen, count);
     // A count that has fallen has begun again, at a time that nobody knows.
     if (last && count.total >= last.total && count.failed >= last.failed)
       period[side] = plus(period[side], minus(count, last));
   }
   if (Object.values(period).every(({ total, failed }) => total + failed === 0))
-    return { ...tally, counters, before };
+    return { ...tally, counters, before, unseen };
   const periods = [...tally.periods, period];
   if (periods.length > MOST_PERIODS) periods.splice(0, 2, periods.slice(0, 2).reduce(joined));
-  return sinceLastShift({ ...tally, counters, before, periods, looks: tally.looks + 1 });
+  return sinceLastShift({ ...tally, counters, before, unseen, periods, looks: tally.looks + 1 }, now);
 }

@@ -4,13 +4,13 @@ import { commandLine } from '../../model/advice.js';
 import { hasFailed } from '../../model/brake.js';
 import { availableSince } from '../../model/deployment.js';
 import { eachDeployment, type Output, record, type Stage, type View } from '../../model/stage.js';
-import type { BuildBrake, RolloutState } from '../../model/state.js';
+import { type BuildBrake, hasRunningGate, type RolloutState } from '../../model/state.js';
 import { routedAt } from '../../observe/routing.js';
 import { stepBeganAt } from '../rollout/progress.js';
 import { isPolling, otherManager, type Routed } from '../rollout/routing.js';
 import { predecessorOf } from '../rollout/succession.js';
 
-/** A command for the target. */
+/** A command that is for the right build. */
 export interface Order extends CommandSpec {
   actor: Actor;
   createdAt: number;
@@ -42,12 +42,13 @@ function saidBy({ actor, reason }: Order): string {
   return `Requested by ${actor.name ?? 'someone unknown'}${reason ? `: ${reason.replace(/\.$/, '')}` : ''}.`;
 }
 
-function stopBy({ now, evidence: { latest } }: View, order: Order): Stop {
-  const { progress, routed } = order;
+function stopBy({ state, now, evidence: { latest } }: View, order: Order): Stop {
+  const { buildID, progress, routed } = order;
+  const { checks } = latest?.rollout === progress.cause.version ? latest : progress;
   return {
     reason: 'Command',
     message: saidBy(order),
-    checks: latest?.rollout === progress.cause.version ? latest.checks : progress.checks,
+    checks: buildID === state.target ? checks : [],
     routedAt: routed ? routedAt(routed.described.routing) : now,
   };
 }
@@ -80,11 +81,15 @@ function* abort(view: View, order: Order): Stage<Ruling> {
   if (brake?.state === 'Aborted') return done(`Build ${buildID} was aborted already.`);
   const isCurrent = routed?.described.routing.current === buildID;
   const wayBack = isCurrent ? predecessorOf(view.state, routed.described) : undefined;
-  if (isCurrent && !wayBack)
-    return rejected(
-      `Build ${buildID} is Current, and there is no earlier build to return to. Deploy another.`,
-    );
+  if (isCurrent && !wayBack) {
+    const why = 'there is no earlier build to return to: that is gone, stopped, or was rolled back from';
+    return rejected(`Build ${buildID} is Current, and ${why}. Deploy another.`);
+  }
   yield record('RolloutAborted', stopBy(view, order), byOrder(order));
+  const { current, ramping } = view.state.routing ?? {};
+  const isRouted = buildID === current || buildID === ramping;
+  const obstacle = routed ? (yield* otherManager(view, routed))?.message : 'Temporal cannot be read.';
+  if (isRouted && obstacle) return done(`Build ${buildID} is aborted, but still takes work. ${obstacle}`);
   return done(
     `Build ${buildID} is aborted.${wayBack ? ` Routing returns to ${wayBack} once that is at strength.` : ''}`,
   );
@@ -131,7 +136,10 @@ function* promote(view: View, order: Order): Stage<Ruling | undefined> {
   if (obstacle) return rejected(obstacle);
   if (brake?.state === 'Paused') yield resumed(order);
   if (!progress.promotion?.full) yield record('PromotionRequested', { full }, byOrder(order));
-  return done(full ? `Build ${buildID} is promoted.` : `Step ${progress.step} of build ${buildID} is ended.`);
+  const when = hasRunningGate(view.state) && progress.step === null ? ' once its gate has passed' : '';
+  return done(
+    full ? `Build ${buildID} is promoted${when}.` : `Step ${progress.step} of build ${buildID} is ended.`,
+  );
 }
 
 export const ACTIONS: Record<CommandAction, Action> = {

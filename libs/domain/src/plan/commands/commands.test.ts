@@ -258,6 +258,13 @@ describe('Abort of a Current build', () => {
     expect(run.send('Abort')).toMatchObject(rejected('no earlier build'));
   });
 
+  test('never returns to a build that was rolled back from', () => {
+    const run = new Rollout({ strategy: 'AllAtOnce' });
+    run.deploy('b');
+    run.deploy('a');
+    expect(run.send('Abort')).toMatchObject(rejected('rolled back from'));
+  });
+
   test('and a Retry make it run its steps, within the rollback window too', () => {
     const { run, a, b } = ramping();
     run.send('Promote', { full: true });
@@ -293,7 +300,10 @@ test('a command that is first seen after 10 minutes is rejected, unless it stops
 test('an Abort is taken while Temporal is down, and carried out when it is back', () => {
   const { run, a } = ramping();
   run.world.outage = 'Temporal';
-  expect(run.send('Abort').phase).toBe('Done');
+  expect(run.send('Abort')).toMatchObject({
+    phase: 'Done',
+    message: expect.stringContaining('still takes work'),
+  });
   run.world.outage = 'none';
   run.settle();
   expect(run.routing).toEqual([a, null, 0]);

@@ -52,7 +52,12 @@ function* rule(view: View, command: KubeObject, routed: Routed | undefined): Sta
     return rejected("Slipway runs in companion mode, where rollouts are the official controller's.");
   if (!state.worker || state.worker.deletion)
     return rejected(`WorkerDeployment ${name} ${state.worker ? 'is being deleted' : 'does not exist'}.`);
-  if (spec.buildID !== state.target || !state.rollout)
+  // The spec may have moved on from a Current build that is still being watched.
+  const abortsWatched =
+    spec.action === 'Abort' &&
+    spec.buildID === state.routing?.current &&
+    state.builds.some(({ standby }) => standby);
+  if ((spec.buildID !== state.target && !abortsWatched) || !state.rollout)
     return rejected(
       `Build ${spec.buildID} is not the target of ${name}, which is ${state.target ?? 'not known yet'}.`,
     );

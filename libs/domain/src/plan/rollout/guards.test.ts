@@ -33,6 +33,13 @@ describe('a deadline', () => {
     expect([run.routing, run.status.phase]).toEqual([[b, null, 0], 'Complete']);
   });
 
+  test('runs while a gate hangs under Manual', () => {
+    const run = new Rollout();
+    run.deploy('b', { strategy: 'Manual', gate: { workflowType: 'Smoke' }, deadline: '10m' });
+    run.pass(11 * MINUTE);
+    expect(run.status.phase).toBe('Aborted');
+  });
+
   test('stands still during a pause, and begins again with a Retry', () => {
     const run = new Rollout({ deadline: '8m' });
     run.deploy('b');

@@ -1,4 +1,5 @@
 import {
+  type Brake,
   type CheckResult,
   type DeploymentDescription,
   millisOf,
@@ -16,7 +17,7 @@ import { reached, record, type Stage, type View } from '../../model/stage.js';
 import { type Build, findBuild, type RolloutState } from '../../model/state.js';
 import { describeTrouble, findTrouble } from '../../observe/pods.js';
 import { routedAt } from '../../observe/routing.js';
-import { analyse, type Findings } from '../analysis/analyse.js';
+import { analyse, describeFailures, type Findings } from '../analysis/analyse.js';
 import type { Scope } from '../analysis/scope.js';
 import { passStepGate } from './gate.js';
 import { presentStep, stepEndsAt, watchBeganAt, watchEndsAt } from './progress.js';
@@ -56,13 +57,13 @@ function scopeOf({ state, now }: View, judging: Judging, buildID: string, progre
       : [Math.max(rampingChangedAt, forgivenAt), current, stepEndsAt(state, rolling)];
   const { firstActivatedAt = since } = described.versions.find((v) => v.buildID === buildID) ?? {};
   const hasJustBegun = forgivenAt === 0 && since - firstActivatedAt < SECOND && now - since < JUST_BEGUN;
-  return { ...scope, trial: { since, baseline, hasJustBegun }, dueAt };
+  return { ...scope, trial: { since, baseline, hasJustBegun, forgives: forgivenAt > 0 }, dueAt };
 }
 
-function failedCheck(findings: Findings | undefined): Failure | undefined {
-  const failing = findings?.checks.filter(({ result }) => result === 'Failing') ?? [];
-  const message = failing.map(({ name, message }) => `Check ${name} fails: ${message}`).join(' ');
-  return failing.length > 0 ? { reason: 'CheckFailed', message } : undefined;
+/** Under `Pause`, a failure asks for a person: once, and not again when one has answered it with a Promote. */
+function isKnown({ reason }: Failure, brake: Brake | undefined, { promotion }: RolloutState): boolean {
+  if (promotion) return (brake?.forgivenAt ?? 0) >= promotion.cause.at;
+  return hasFailed(brake) && (brake?.reason !== 'DeadlineExceeded' || reason === brake.reason);
 }
 
 function* missedDeadline(
@@ -112,15 +113,15 @@ export function* judgeRollout(view: View, judging: Judging): Stage<Judgement> {
   const stepGate = rolling && !progress.promotion ? presentStep(state, rolling)?.gate : undefined;
   const gate = rolling && stepGate && (yield* passStepGate(view, stepGate, build, rolling));
   const judgement = { evidence: findings?.evidence ?? NO_EVIDENCE, findings, gate };
+  const checks = findings?.checks ?? [];
+  const message = describeFailures(checks);
   const failure: Failure | undefined =
-    failedCheck(findings) ??
+    (message ? { reason: 'CheckFailed', message } : undefined) ??
     (gate?.reason === 'GateFailed' ? { reason: 'StepGateFailed', message: gate.message } : undefined) ??
     (yield* missedDeadline(view, rollout, build, progress));
 
-  const checks = findings?.checks ?? [];
-  // Under `Pause` a failure asks for a person: once, and not when one has just answered.
   const pauses = rollout.onFailure === 'Pause';
-  if (failure && !(pauses && (hasFailed(brakeOf(state, buildID)) || progress.promotion))) {
+  if (failure && !(pauses && isKnown(failure, brakeOf(state, buildID), progress))) {
     const stop = { ...failure, checks, routedAt: described ? routedAt(described.routing) : 0 };
     yield record(pauses ? 'RolloutPaused' : 'RolloutAborted', stop, { buildID });
     return judgement;

@@ -4,7 +4,7 @@ import { brakeOf, isAborted } from '../../model/brake.js';
 import { record, type Stage, type View } from '../../model/stage.js';
 import type { WorkerState } from '../../model/state.js';
 import type { Rolling } from './routing.js';
-import { hasReturned, predecessorOf } from './succession.js';
+import { predecessorOf } from './succession.js';
 
 // Where a rollout stands, and its clocks. Each runs from Temporal's own time, so a controller that was away skips no step.
 
@@ -44,10 +44,8 @@ export function isSpentRamp(state: WorkerState, { ramping, rampingChangedAt = In
   return rampingChangedAt <= (brakeOf(state, ramping)?.retriedAfter ?? -1);
 }
 
-/** A watch is for a way back. A rollback gets none, since its way back leads to the build that it fled. */
 function isToBeWatched({ state, now }: View, rolling: Rolling): boolean {
-  const { described } = rolling;
-  const hasWayBack = predecessorOf(state, described) !== undefined && !hasReturned(state, described);
+  const hasWayBack = predecessorOf(state, rolling.described) !== undefined;
   return now < watchEndsAt(state, rolling) && hasWayBack && !isAborted(state, state.target);
 }
 

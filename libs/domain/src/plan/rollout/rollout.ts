@@ -49,6 +49,11 @@ function* advance(view: View, rolling: Rolling, target: Build, judgement: Judgem
 
   const held = rollout.gate && (yield* passGate(view, rollout.gate, target, endpoint));
   if (held) return held;
+  if (view.state.rollout?.promotion && judgement.findings?.isConfirming)
+    return {
+      reason: 'Ramping',
+      message: `Build ${buildID} looks worse to a check, and its Promote waits for the verdict.`,
+    };
   if (view.state.rollout?.promotion?.full) return yield* promote('a Promote asks for that');
   if (rollout.strategy === 'Manual') return yield* awaitTaskQueue(view, rolling, target);
   if (rollout.strategy === 'AllAtOnce') return yield* promote('it is available and registered');

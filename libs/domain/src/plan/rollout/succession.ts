@@ -19,8 +19,20 @@ function isOlder(a: VersionSummary | undefined, b: VersionSummary | undefined): 
   return (a?.firstActivatedAt ?? a?.createdAt ?? Infinity) < (b?.firstActivatedAt ?? b?.createdAt ?? 0);
 }
 
-/** The build that was Current before, passing over stopped ones. None if that is gone: an older one is no substitute. */
+/** The Current build got there by a rollback from a newer one, and not by a Retry. */
+function hasReturned(state: WorkerState, described: DeploymentDescription): boolean {
+  const current = described.versions.find(({ buildID }) => buildID === described.routing.current);
+  const [before] = formerlyCurrent(described);
+  const isRetried = (brakeOf(state, current?.buildID)?.retriedAfter ?? 0) >= (before?.lastCurrentAt ?? 0);
+  return isOlder(current, before) && !isRetried;
+}
+
+/**
+ * The way back: the build that was Current before, passing over stopped ones. There is none if that was rolled back from,
+ * or is gone, since an older one is no substitute.
+ */
 export function predecessorOf(state: WorkerState, described: DeploymentDescription): string | undefined {
+  if (hasReturned(state, described)) return undefined;
   let replacedAt = described.routing.currentChangedAt ?? 0;
   for (const { buildID, status, lastCurrentAt = 0, lastDeactivatedAt = Infinity } of formerlyCurrent(
     described,
@@ -31,14 +43,6 @@ export function predecessorOf(state: WorkerState, described: DeploymentDescripti
     replacedAt = lastCurrentAt;
   }
   return undefined;
-}
-
-/** The Current build got there by a rollback from a newer one, and not by a Retry. */
-export function hasReturned(state: WorkerState, described: DeploymentDescription): boolean {
-  const current = described.versions.find(({ buildID }) => buildID === described.routing.current);
-  const [before] = formerlyCurrent(described);
-  const isRetried = (brakeOf(state, current?.buildID)?.retriedAfter ?? 0) >= (before?.lastCurrentAt ?? 0);
-  return isOlder(current, before) && !isRetried;
 }
 
 /** The build stopped being Current within the window, and was neither rolled back from nor retried since. */

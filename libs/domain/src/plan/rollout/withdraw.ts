@@ -21,11 +21,14 @@ function abortOf(view: View, buildID: string | null, routedAt = 0): BuildBrake |
 }
 
 /** Keeps the build before the Current one at strength, while that is watched or has been aborted. */
-export function* recordStandby(view: View, { described }: Routed): Stage {
+export function* recordStandby(view: View, { described }: Routed, watchesLeftBuild: boolean): Stage {
   const { state } = view;
   const { current, currentChangedAt } = described.routing;
   const abort = abortOf(view, current, currentChangedAt);
-  const wanted = abort || state.rollout?.phase === 'Watching' ? predecessorOf(state, described) : undefined;
+  const wanted =
+    abort || watchesLeftBuild || state.rollout?.phase === 'Watching'
+      ? predecessorOf(state, described)
+      : undefined;
   for (const { buildID, standby } of state.builds) {
     // Without a spec, as in a dry run, what stands by goes on doing so.
     if (standby === (buildID === wanted) || (standby && !view.worker?.spec)) continue;
@@ -92,7 +95,7 @@ export function* withdraw(
         ? { reason: 'RolloutAborted', message: `It is still Current: ${why}.` }
         : undefined,
   });
-  if (to === undefined) return staying('the build before it is gone');
+  if (to === undefined) return staying('there is no earlier build to return to');
   const lack = yield* lackOf(view, routed, to, resizing.includes(to));
   if (lack) return staying(`routing returns to ${to} once that ${lack}`);
   const what = `becomes Current again: ${abort.buildID} was aborted. ${abort.message.replace(/\.$/, '')}`;

@@ -24,7 +24,8 @@ export class ModelTemporal {
   heartbeats: Record<string, Heartbeat> = {};
   /** By workflow ID. */
   gates: Record<string, GateRun> = {};
-  ended: ({ buildID: string; startedAt: number } & Outcomes)[] = [];
+  /** Those that fail do so at once, and the rest run for `takes`. */
+  workflows: ({ buildID: string; startedAt: number; takes?: number } & Outcomes)[] = [];
   /** Summaries that a late report has left wrong. Each stands until its version next changes. */
   private stale: VersionSummary[] = [];
   private exists = false;
@@ -67,8 +68,14 @@ export class ModelTemporal {
         return Object.values(this.heartbeats).filter(({ buildID }) => question.buildIDs.includes(buildID));
       case 'workflows': {
         const { buildIDs, since, until = Infinity } = question;
-        const begun = this.ended.filter(({ startedAt }) => startedAt >= since && startedAt < until);
-        return buildIDs.map((id) => begun.filter(({ buildID }) => buildID === id).reduce(plus, NONE));
+        const begun = this.workflows.filter(({ startedAt }) => startedAt >= since && startedAt < until);
+        return buildIDs.map((id) => {
+          const own = begun.filter(({ buildID }) => buildID === id);
+          const ended = own.map(({ startedAt, takes = 0, total, failed }) =>
+            startedAt + takes <= this.now() ? total : failed,
+          );
+          return { ...own.reduce(plus, NONE), ended: ended.reduce((sum, count) => sum + count, 0) };
+        });
       }
     }
   }
