@@ -257,7 +257,7 @@ test.each([
   "an outage of %i s at %i%% aborts nothing, however the builds' heartbeats of a minute are staggered",
   (seconds, share) => {
     for (const [lag, from] of [10, 30, 50].flatMap((lag) =>
-      [70, 90, 110].map((from) => [lag, from] as const),
+      [60, 80, 100].map((from) => [lag, from] as const),
     )) {
       const { run, a, b } = ramping({}, { steps: [{ rampPercentage: share, pauseDuration: '1h' }] });
       for (let second = 10; second <= 400; second += 10) {
