@@ -254,7 +254,7 @@ test.each([
   [20, 50],
   [90, 10],
 ])(
-  "an outage of %i s at %i%% aborts nothing, however the builds' heartbeats of a minute are staggered",
+  "an outage of %i s at a ramp of %i aborts nothing, however the builds' heartbeats of a minute are staggered",
   (seconds, share) => {
     for (const [lag, from] of [10, 30, 50].flatMap((lag) =>
       [60, 80, 100].map((from) => [lag, from] as const),

@@ -58,7 +58,7 @@ test.each([
   [0.3, 10],
   [0.3, 190],
 ])(
-  'at equal rates of %d, with %i baseline samples to 10, three checks abort at most 1% of rollouts',
+  'at equal rates of %d, with %i baseline samples to 10, three checks abort at most 1 rollout in 100',
   (rate, others) => {
     const runs = rate < 0.15 ? RUNS / 4 : RUNS;
     expect(3 * shareFailing('false', [rate, rate], [10, others], 100, runs)).toBeLessThanOrEqual(0.01);
@@ -70,7 +70,7 @@ test.each([
   [0.01, 200],
   [0.05, 200],
   [0.3, 500],
-])('20 points over a baseline of %d are caught in 99% within %i samples of each build', (rate, samples) => {
+])('20 points over a baseline of %d are caught 99 times in 100 within %i samples of each build', (rate, samples) => {
   for (const size of [10, samples])
     expect(
       shareFailing('caught', [rate + 0.2, rate], [size, size], samples / size, 2 * RUNS),
