@@ -22,7 +22,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'libs/domain/src/plan/scale/replicas.js',
     find: 'const fixed = asked(sizing);',
     replace: `const fixed = asked(sizing);
-      if (status === 'Draining') return live > 0 ? { replicas: 0, why: 'it is old' } : undefined;`,
+      if (status === 'Draining' && !isTarget) return live > 0 ? { replicas: 0, why: 'it is old' } : undefined;`,
     evidence: /patch deployments.* while it had work/,
     lastStep: 'promote',
   },
@@ -42,7 +42,7 @@ export const MUTATIONS: Mutation[] = [
     find: 'operation.percentage',
     replace: 'operation.percentage + 1',
     evidence: /^setRamp .* had no open intent.*11/,
-    lastStep: 'promote',
+    lastStep: 'ramp',
   },
   {
     promise: 3,

@@ -70,12 +70,15 @@ test.each([
   [0.01, 200],
   [0.05, 200],
   [0.3, 500],
-])('20 points over a baseline of %d are caught 99 times in 100 within %i samples of each build', (rate, samples) => {
-  for (const size of [10, samples])
-    expect(
-      shareFailing('caught', [rate + 0.2, rate], [size, size], samples / size, 2 * RUNS),
-    ).toBeGreaterThanOrEqual(0.99);
-});
+])(
+  '20 points over a baseline of %d are caught 99 times in 100 within %i samples of each build',
+  (rate, samples) => {
+    for (const size of [10, samples])
+      expect(
+        shareFailing('caught', [rate + 0.2, rate], [size, size], samples / size, 2 * RUNS),
+      ).toBeGreaterThanOrEqual(0.99);
+  },
+);
 
 const look = (total: number, failed: number, baseTotal: number, baseFailed: number): Period => ({
   target: { total, failed },
