@@ -95,7 +95,15 @@ export function mayHaveEnded({ state, live }: View, { buildID, stale }: Build): 
 }
 
 /** Without a deployment in Temporal, statuses stay as last known. Only a build that never polled is as expected. */
-function* observeAbsence({ state, worker, live }: View, { buildID, status, stale }: Build): Stage<Verdict> {
+function* observeAbsence(view: View, endpoint: TemporalEndpoint, build: Build): Stage<Verdict> {
+  const { state, worker, live } = view;
+  const { buildID, status, stale } = build;
+  const idle = !isWanted(state, buildID);
+  // Its sunset may be among the events that were lost, and cannot start again without a count.
+  if (idle && effectiveStatus(build) === null && live.has(buildID)) {
+    const { value: workflows } = yield* read(view, pinnedTo(build, endpoint), 'rare');
+    if (workflows === undefined) return 'doubted';
+  }
   const neverPolled = reportedVersions(worker).some(
     (version) => version.buildID === buildID && version.status === 'NotRegistered',
   );
@@ -104,7 +112,7 @@ function* observeAbsence({ state, worker, live }: View, { buildID, status, stale
     yield record('VersionStatusChanged', { from: null, to: 'NotRegistered' }, circumstances);
   else if (status !== 'NotRegistered') return 'doubted';
   else if (stale && (neverPolled || !live.has(buildID))) yield record('BuildConfirmed', {}, circumstances);
-  return isWanted(state, buildID) ? 'confirmed' : 'idle';
+  return idle ? 'idle' : 'confirmed';
 }
 
 /** Gives the verdict on all of its builds if there is no description. */
@@ -131,7 +139,7 @@ export function* observeBuilds(view: View): Stage<Verdicts> {
     sources.set(key, source);
     if (typeof source === 'string') verdicts.set(build.buildID, source);
     else if (source) verdicts.set(build.buildID, yield* observeBuild(view, source, build));
-    else verdicts.set(build.buildID, yield* observeAbsence(view, build));
+    else verdicts.set(build.buildID, yield* observeAbsence(view, build.spec.endpoint, build));
   }
   return verdicts;
 }

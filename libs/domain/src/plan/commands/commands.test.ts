@@ -1,6 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR, MINUTE, SECOND } from '../../data/time.js';
 import { Rollout, steps } from '../../testing/rollout.js';
+import { EMPTY } from '../../testing/simulation/database.js';
+import { BEGINNINGS, simulationOf } from '../../testing/simulation/simulate.js';
+import * as user from '../../testing/simulation/user.js';
 
 function ramping(rollout: object = {}, spec: object = {}) {
   const run = new Rollout(rollout, spec);
@@ -216,6 +219,36 @@ test.each([
   expect([run.status.phase, run.temporal.routing.percentage]).toEqual([phase, percentage]);
   expect(run.status.message).toContain('on-call: errors in checkout');
 });
+
+test.each([
+  ['applied', 'none'],
+  ['applied', 'counts'],
+  ['current', 'none'],
+  ['current', 'counts'],
+] as const)(
+  'an aborted build that never polled gets no autoscaler back from an empty database (worker: %s, outage: %s)',
+  (beginning, outage) => {
+    const { world, controller, settle } = simulationOf(BEGINNINGS[beginning].fork());
+    const autoscalers = () => world.own('HorizontalPodAutoscaler', world.worker.status.rollout.buildID);
+    world.cluster.isBroken = () => true;
+    user.setTemplate(world, 'autoscaler', 1, undefined);
+    user.deploy(world, { tag: 1, strategy: 'Progressive', replicas: undefined, delay: '10m' });
+    settle();
+    user.command(world, 'Abort', world.worker.status.rollout.buildID);
+    settle();
+    expect(autoscalers()).toHaveLength(1);
+    world.now += HOUR;
+    settle();
+    expect(autoscalers()).toEqual([]);
+
+    const written = world.writes.length;
+    Object.assign(world, { database: EMPTY, outage });
+    controller.restart();
+    settle();
+    expect(autoscalers()).toEqual([]);
+    expect(world.writes.slice(written).map(({ type }) => type)).not.toContain('delete');
+  },
+);
 
 describe('Abort of a Current build', () => {
   test.each([

@@ -9,8 +9,9 @@ export const COMPANION_LEAD = 15 * SECOND;
 
 /** When a build without work may lose its pods. One that never took traffic waits only if it is an aborted target. */
 export function scaleDownAt(build: Build, { scaledownDelay }: Delays, abortedAt?: number): number {
-  if (build.status !== 'Drained' && abortedAt === undefined) return 0;
-  return Math.max(build.since, build.pinnedUntil ?? 0, abortedAt ?? 0) + scaledownDelay;
+  const drainedAt = build.status === 'Drained' ? build.since : undefined;
+  if (drainedAt === undefined && abortedAt === undefined) return 0;
+  return Math.max(drainedAt ?? 0, build.pinnedUntil ?? 0, abortedAt ?? 0) + scaledownDelay;
 }
 
 export function deleteAt(build: Build, sunsetSince: number, { deleteDelay }: Delays): number {
