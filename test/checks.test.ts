@@ -100,12 +100,12 @@ test.concurrent('workflows that fail abort a build, by visibility alone', async 
   await worker.deploy('v1');
   const buildId = await worker.deploy('v2', {}, 'Ramping');
   const versioningOverride = { pinnedTo: { deploymentName: worker.key, buildId } };
-  for (const [index, type] of ['succeed', ...Array.from({ length: 7 }, () => 'fail')].entries())
-    await own.temporal.workflow.start(type, {
-      taskQueue: worker.key,
-      workflowId: `order-${index}`,
-      versioningOverride,
-    });
+  const start = (type: string, workflowId: string) =>
+    own.temporal.workflow.start(type, { taskQueue: worker.key, workflowId, versioningOverride });
+  for (let index = 0; index < 7; index++) await start('fail', `failing-${index}`);
+  await untilChecks(worker, { name: 'flows', result: 'NoData', value: 100, samples: 7 });
+  // A workflow is a sample from its start, so the one that decides must count alike before and after its end.
+  await start('succeed', 'sound');
   await worker.until('RolloutAborted');
   await untilChecks(worker, { name: 'flows', result: 'Failing', value: 87.5, samples: 8 });
 });
