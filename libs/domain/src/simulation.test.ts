@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Beginning, BEGINNINGS, simulate } from './testing/simulation/simulate.js';
-import { STEP } from './testing/simulation/steps.js';
+import { type Simulation, STEP } from './testing/simulation/steps.js';
+import * as user from './testing/simulation/user.js';
 import { OUTAGES } from './testing/simulation/world.js';
 
 const seed = Number(process.env.SLIPWAY_SIMULATION_SEED || 1);
@@ -48,3 +49,15 @@ test(
     );
   },
 );
+
+test('a deleted worker takes along a pinned build whose Deployment was deleted first', () => {
+  function run({ world, settle }: Simulation): void {
+    world.temporal.pinned.add(world.temporal.routing.current!);
+    world.temporal.setManager('operator');
+    user.deleteByHand(world, 'Deployment', 0);
+    user.deleteWorker(world);
+    settle();
+    user.deploy(world, { tag: 1, strategy: 'AllAtOnce', replicas: undefined, delay: '0s' });
+  }
+  expect(() => simulate('current', [{ run }], { appends: 0, outage: 'none' })).not.toThrow();
+});

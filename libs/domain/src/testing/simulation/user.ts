@@ -118,6 +118,8 @@ export function command(world: World, action: CommandAction, buildID: string, mo
 }
 
 export function deleteWorker(world: World): void {
-  for (const deployment of world.own('Deployment')) world.dismissed.add(buildOf(deployment));
+  // A build whose Deployment is yet to be restored is still the worker's.
+  for (const buildID of [...world.own('Deployment').map(buildOf), ...world.damaged])
+    world.dismissed.add(buildID);
   world.cluster.delete(world.worker);
 }
