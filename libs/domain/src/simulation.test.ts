@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { type Beginning, BEGINNINGS, simulate } from './testing/simulation/simulate.js';
-import { type Simulation, STEP } from './testing/simulation/steps.js';
+import { type Simulation, STEP, type Step } from './testing/simulation/steps.js';
 import * as user from './testing/simulation/user.js';
 import { OUTAGES } from './testing/simulation/world.js';
 
@@ -50,14 +50,31 @@ test(
   },
 );
 
-test('a deleted worker takes along a pinned build whose Deployment was deleted first', () => {
-  function run({ world, settle }: Simulation): void {
-    world.temporal.pinned.add(world.temporal.routing.current!);
-    world.temporal.setManager('operator');
-    user.deleteByHand(world, 'Deployment', 0);
-    user.deleteWorker(world);
-    settle();
-    user.deploy(world, { tag: 1, strategy: 'AllAtOnce', replicas: undefined, delay: '0s' });
-  }
-  expect(() => simulate('current', [{ run }], { appends: 0, outage: 'none' })).not.toThrow();
+describe('a worker that is deleted and made again', () => {
+  const again = (beginning: Beginning, before: Step['run']) => () => {
+    function run(simulation: Simulation): void {
+      before(simulation);
+      user.deleteWorker(simulation.world);
+      simulation.settle();
+      user.deploy(simulation.world, { tag: 1, strategy: 'AllAtOnce', replicas: undefined, delay: '0s' });
+    }
+    simulate(beginning, [{ run }], { appends: 0, outage: 'none' });
+  };
+
+  test('owes no pods to a pinned build whose Deployment was deleted first', () => {
+    const play = again('current', ({ world }) => {
+      world.temporal.pinned.add(world.temporal.routing.current!);
+      world.temporal.setManager('operator');
+      user.deleteByHand(world, 'Deployment', 0);
+    });
+    expect(play).not.toThrow();
+  });
+
+  test.each(['Pause', 'Abort'] as const)('is not held by a %s that ended during the deletion', (action) => {
+    const play = again('ramping', ({ world, controller }) => {
+      user.command(world, action, world.temporal.routing.ramping!);
+      controller.observe();
+    });
+    expect(play).not.toThrow();
+  });
 });

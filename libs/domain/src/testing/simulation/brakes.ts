@@ -9,6 +9,9 @@ type Order = World['orders'][number];
 
 const releases = ({ action }: Order) => action !== 'Pause' && action !== 'Abort';
 
+/** Stops end with the worker: one that is made again under its name starts anew. */
+const isDeleted = ({ worker }: World) => !worker || isTerminating(worker);
+
 export function noteOrder(world: World, order: Order): void {
   world.orders.push(order);
   if (releases(order)) world.stopped.delete(order.buildID);
@@ -16,6 +19,7 @@ export function noteOrder(world: World, order: Order): void {
 
 /** Unless a person's word to go on may come after it. */
 function noteStop(world: World, buildID: string, mayFollow: (order: Order, index: number) => boolean): void {
+  if (isDeleted(world)) return;
   const isOverruled = world.orders.some((o, i) => o.buildID === buildID && releases(o) && mayFollow(o, i));
   if (!isOverruled && world.temporal.routing.current !== buildID) world.stopped.add(buildID);
 }
@@ -28,8 +32,8 @@ export function noteDone(world: World, command: any): void {
 
 /** Called just before a write lands. */
 export function assertBrakesHold(world: World, { operation, buildID, reason }: OpenIntent, body: any): void {
-  const { temporal, cluster, worker } = world;
-  if (!worker || isTerminating(worker)) return world.stopped.clear();
+  const { temporal, cluster } = world;
+  if (isDeleted(world)) return world.stopped.clear();
   const mark = operation.type === 'adopt' && body.metadata.annotations[Annotations.brake];
   if (mark && JSON.parse(mark).state !== 'Released')
     noteStop(world, buildID!, ({ name }) => !cluster.get('WorkerCommand', name)?.status);
