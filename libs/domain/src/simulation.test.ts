@@ -51,7 +51,7 @@ test(
 );
 
 describe('a worker that is deleted and made again', () => {
-  const again = (beginning: Beginning, before: Step['run']) => () => {
+  function recreate(beginning: Beginning, before: Step['run']): void {
     function run(simulation: Simulation): void {
       before(simulation);
       user.deleteWorker(simulation.world);
@@ -59,22 +59,22 @@ describe('a worker that is deleted and made again', () => {
       user.deploy(simulation.world, { tag: 1, strategy: 'AllAtOnce', replicas: undefined, delay: '0s' });
     }
     simulate(beginning, [{ run }], { appends: 0, outage: 'none' });
-  };
+  }
 
   test('owes no pods to a pinned build whose Deployment was deleted first', () => {
-    const play = again('current', ({ world }) => {
+    function damage({ world }: Simulation): void {
       world.temporal.pinned.add(world.temporal.routing.current!);
       world.temporal.setManager('operator');
       user.deleteByHand(world, 'Deployment', 0);
-    });
-    expect(play).not.toThrow();
+    }
+    expect(() => recreate('current', damage)).not.toThrow();
   });
 
   test.each(['Pause', 'Abort'] as const)('is not held by a %s that ended during the deletion', (action) => {
-    const play = again('ramping', ({ world, controller }) => {
+    function stop({ world, controller }: Simulation): void {
       user.command(world, action, world.temporal.routing.ramping!);
       controller.observe();
-    });
-    expect(play).not.toThrow();
+    }
+    expect(() => recreate('ramping', stop)).not.toThrow();
   });
 });

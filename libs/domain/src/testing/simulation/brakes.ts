@@ -1,16 +1,14 @@
 import assert from 'node:assert/strict';
-import { Annotations, isTerminating } from '#contracts';
+import { Annotations } from '#contracts';
 import type { OpenIntent } from '../../model/state.js';
 import type { World } from './world.js';
 
 // Promises 7 and 8. A build counts as stopped from when Slipway has said so, in a command's status or on its Deployment.
+// Stops end with the worker: one that is made again under its name starts anew.
 
 type Order = World['orders'][number];
 
 const releases = ({ action }: Order) => action !== 'Pause' && action !== 'Abort';
-
-/** Stops end with the worker: one that is made again under its name starts anew. */
-const isDeleted = ({ worker }: World) => !worker || isTerminating(worker);
 
 export function noteOrder(world: World, order: Order): void {
   world.orders.push(order);
@@ -19,7 +17,7 @@ export function noteOrder(world: World, order: Order): void {
 
 /** Unless a person's word to go on may come after it. */
 function noteStop(world: World, buildID: string, mayFollow: (order: Order, index: number) => boolean): void {
-  if (isDeleted(world)) return;
+  if (world.isWorkerDeleted) return;
   const isOverruled = world.orders.some((o, i) => o.buildID === buildID && releases(o) && mayFollow(o, i));
   if (!isOverruled && world.temporal.routing.current !== buildID) world.stopped.add(buildID);
 }
@@ -33,7 +31,7 @@ export function noteDone(world: World, command: any): void {
 /** Called just before a write lands. */
 export function assertBrakesHold(world: World, { operation, buildID, reason }: OpenIntent, body: any): void {
   const { temporal, cluster } = world;
-  if (isDeleted(world)) return world.stopped.clear();
+  if (world.isWorkerDeleted) return world.stopped.clear();
   const mark = operation.type === 'adopt' && body.metadata.annotations[Annotations.brake];
   if (mark && JSON.parse(mark).state !== 'Released')
     noteStop(world, buildID!, ({ name }) => !cluster.get('WorkerCommand', name)?.status);

@@ -19,7 +19,7 @@ export function assertSafe(world: World, intent: OpenIntent, live?: any, body?: 
 
   assertBrakesHold(world, intent, body);
 
-  if (!buildID || !temporal.hasWork(buildID) || !worker || isTerminating(worker)) return;
+  if (!buildID || !temporal.hasWork(buildID) || world.isWorkerDeleted) return;
   const isVital = ['Deployment', 'ConfigMap'].includes(resource.kind);
   // What a deleted worker of the same name left is the garbage collector's anyway.
   const isLeftOver = live && live.metadata.ownerReferences[0].uid !== worker.metadata.uid;

@@ -1,4 +1,4 @@
-import { Labels, type Mode } from '#contracts';
+import { isTerminating, Labels, type Mode } from '#contracts';
 import type { Answers } from '../../model/readings.js';
 import { DEFAULT_BASES } from '../../render/base.js';
 import { ModelCluster, WORKER } from './cluster.js';
@@ -80,6 +80,10 @@ export class World {
 
   get worker(): any {
     return this.cluster.get('WorkerDeployment', WORKER);
+  }
+
+  get isWorkerDeleted(): boolean {
+    return !this.worker || isTerminating(this.worker);
   }
 
   get revision(): number {
