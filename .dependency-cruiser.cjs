@@ -24,6 +24,7 @@ const ORDER = {
     'plan/build/',
     'plan/analysis/',
     'plan/rollout/',
+    'plan/sleep/',
     'plan/commands/',
     'plan/scale/',
     'plan/placement/',

@@ -66,7 +66,7 @@ describe('rendering', () => {
       'metrics',
       'api',
     ]);
-    expect(of('PrometheusRule')[0].spec.groups[0].rules).toHaveLength(7);
+    expect(of('PrometheusRule')[0].spec.groups[0].rules).toHaveLength(9);
     const deployment = of('Deployment').find(({ metadata }) => metadata.name === 'slipway-api');
     expect(deployment.spec.template.spec.containers[0]).toMatchObject({
       env: [{ valueFrom: { secretKeyRef: { name: 'slipway', key: 'READ_ONLY_URL' } } }],

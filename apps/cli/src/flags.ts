@@ -45,6 +45,12 @@ export function positiveInteger(text: string): number {
   return Number(text);
 }
 
+export function price(text: string): number {
+  if (!/^(\d{1,12}\.?\d*|\.\d+)$/.test(text))
+    throw new InvalidArgumentError('Expected a number such as 0.04.');
+  return Number(text);
+}
+
 /** Entries separated by commas. The flag may be repeated; its first use replaces the default. */
 export function listOf(pattern: RegExp, expected: string): (text: string, previous?: string[]) => string[] {
   let given = false;

@@ -129,6 +129,12 @@ spec:
                       type: string
                       maxLength: 64
                       pattern: ^\+?(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                    onDelete:
+                      description: With Drain, a deleted worker keeps each build until its pinned work ends. Immediate by default.
+                      type: string
+                      enum:
+                        - Immediate
+                        - Drain
                 deployment:
                   description: An apps/v1 DeploymentSpec. The selector is computed.
                   type: object
@@ -169,6 +175,9 @@ spec:
                     type: string
                 drainingDeployment:
                   type: object
+                  x-kubernetes-validations:
+                    - rule: "!has(self.sleepAfter) || duration(self.sleepAfter) >= duration('1s')"
+                      message: sleepAfter must be at least 1s
                   properties:
                     replicas:
                       description: Replicas of a Draining build without an autoscaler.
@@ -176,6 +185,11 @@ spec:
                       minimum: 0
                       maximum: 2147483647
                       format: int32
+                    sleepAfter:
+                      description: A Draining build without a task for this long goes to 0 until one comes.
+                      type: string
+                      maxLength: 64
+                      pattern: ^\+?(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
                 rollout:
                   type: object
                   required:
@@ -1501,6 +1515,14 @@ spec:
               x-kubernetes-validations:
                 - rule: "!has(self.full) || !self.full || self.action == 'Promote'"
                   message: full is only for Promote
+                - rule: "!has(self.toBuildID) || self.action == 'MoveWorkflows'"
+                  message: toBuildID is only for MoveWorkflows
+                - rule: "!has(self.query) || self.action == 'MoveWorkflows'"
+                  message: query is only for MoveWorkflows
+                - rule: "!has(self.limit) || self.action == 'MoveWorkflows'"
+                  message: limit is only for MoveWorkflows
+                - rule: "!has(self.dryRun) || self.action == 'MoveWorkflows'"
+                  message: dryRun is only for MoveWorkflows
                 - rule: self == oldSelf
                   message: the spec of a command is immutable
               properties:
@@ -1521,6 +1543,8 @@ spec:
                     - Promote
                     - Abort
                     - Retry
+                    - Wake
+                    - MoveWorkflows
                 buildID:
                   type: string
                   minLength: 1
@@ -1528,6 +1552,24 @@ spec:
                   description: So that the command never lands on a later rollout.
                 full:
                   description: "For Promote: end all steps, and not only the present one."
+                  type: boolean
+                toBuildID:
+                  description: For MoveWorkflows; the Current build by default.
+                  type: string
+                  minLength: 1
+                  maxLength: 255
+                query:
+                  description: "For MoveWorkflows: a visibility filter, which can only narrow."
+                  type: string
+                  maxLength: 4096
+                limit:
+                  description: "For MoveWorkflows: the most workflows to try."
+                  type: integer
+                  minimum: 1
+                  maximum: 2147483647
+                  format: int32
+                dryRun:
+                  description: "For MoveWorkflows: count them, and move none."
                   type: boolean
                 requestedBy:
                   description: The caller's own name in Kubernetes.
@@ -1554,6 +1596,18 @@ spec:
                 finishedAt:
                   type: string
                   format: date-time
+                moved:
+                  description: "Of MoveWorkflows: how many have been moved."
+                  type: integer
+                  format: int64
+                failed:
+                  description: "Of MoveWorkflows: how many could not be."
+                  type: integer
+                  format: int64
+                matched:
+                  description: "Of its dry run: how many would be tried."
+                  type: integer
+                  format: int64
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

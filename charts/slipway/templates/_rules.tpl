@@ -36,6 +36,8 @@ Where owner references are enforced, setting one takes `delete` on the object an
 {{ include "slipway.rule" (list "temporal.io" "workerdeployments/status, workerresourcetemplates/status" "patch") }}
 {{ include "slipway.rule" (list "temporal.io" "workerdeployments/finalizers, workerresourcetemplates/finalizers" "update") }}
 {{ include "slipway.rule" (list "apps" "deployments" $manage) }}
+# Under onDelete: Drain, one of these tells an orphaning delete from any other.
+{{ include "slipway.rule" (list "apps" "controllerrevisions" $manage) }}
 # A target's restarts, and why its pods do not start.
 {{ include "slipway.rule" (list "" "pods, events" "list") }}
 # The input of gates.

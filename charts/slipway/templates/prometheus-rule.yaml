@@ -16,6 +16,18 @@ spec:
           labels: { severity: critical }
           annotations:
             summary: No replica observes, so rollouts and copies stand still. Check Postgres and /readyz.
+        - alert: SlipwayCannotWake
+          expr: sum(max_over_time(slipway_sleeping_builds{ {{- $own -}} }[1d])) > 0 and on () absent(slipway_sleeping_builds{ {{- $own -}} })
+          for: 1m
+          labels: { severity: critical }
+          annotations:
+            summary: Builds have slept in the last day and no controller is at work, so none can wake. Check the controller, Postgres and /readyz, or scale those builds up by hand.
+        - alert: SlipwayBuildsDoNotWake
+          expr: sum(slipway_sleeping_builds{ {{- $own -}} ,state="waking"}) > 0
+          for: 10m
+          labels: { severity: critical }
+          annotations:
+            summary: Builds that were woken have no ready pod, so their workflows wait. Check Redis, and see slipway status.
         - alert: SlipwayPassesFail
           expr: sum by (cause) (rate(slipway_observe_failures_total{ {{- $own -}} }[5m])) > 0
           for: 15m

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { JsonObject } from './json.js';
+import { Annotations, Kinds, Labels } from './names.js';
 
 export interface OwnerReference {
   apiVersion: string;
@@ -68,8 +69,17 @@ export function resourceKey(resource: ResourceRef): string {
   return `${kindKey(resource)}/${resource.name}`;
 }
 
-export function controllerOf(object: KubeObject): OwnerReference | undefined {
+/** The controller that the garbage collector knows of. */
+export function referencedController(object: KubeObject): OwnerReference | undefined {
   return object.metadata.ownerReferences?.find((owner) => owner.controller);
+}
+
+/** What has to outlast the deletion of its worker names that worker in an annotation, which nothing collects by. */
+export function controllerOf(object: KubeObject): OwnerReference | undefined {
+  const { annotations, labels } = object.metadata;
+  const [uid, name] = [annotations?.[Annotations.owner], labels?.[Labels.worker]];
+  const { apiVersion, kind } = Kinds.WorkerDeployment;
+  return referencedController(object) ?? (uid && name ? { apiVersion, kind, name, uid } : undefined);
 }
 
 export function controllerReference(owner: KubeObject): OwnerReference {

@@ -25,6 +25,8 @@ export const Annotations = {
   configHash: 'slipway.dev/config-hash',
   template: 'slipway.dev/template',
   service: 'slipway.dev/service',
+  /** The worker's UID, in place of an owner reference. */
+  owner: 'slipway.dev/owner',
 } as const;
 
 export const Finalizers = {
@@ -57,6 +59,7 @@ export const Kinds = {
   ServiceTemplate: kind('slipway.dev/v1alpha1', 'ServiceTemplate', 'servicetemplates'),
   WorkerCommand: kind('slipway.dev/v1alpha1', 'WorkerCommand', 'workercommands'),
   Deployment: kind('apps/v1', 'Deployment', 'deployments'),
+  ControllerRevision: kind('apps/v1', 'ControllerRevision', 'controllerrevisions'),
   HorizontalPodAutoscaler: kind('autoscaling/v2', 'HorizontalPodAutoscaler', 'horizontalpodautoscalers'),
   Lease: kind('coordination.k8s.io/v1', 'Lease', 'leases'),
   ConfigMap: kind('v1', 'ConfigMap', 'configmaps'),

@@ -87,4 +87,31 @@ export interface Heartbeat {
   workflowTasks: Outcomes;
   activities: Outcomes;
   runningActivities?: number;
+  /** Local activities and Nexus operations. */
+  runningOthers?: number;
+  /** The workers of one process share it. */
+  process?: string;
+}
+
+/** Whether a version's task queues hold tasks, or have had any in about the last 30 s. Sticky queues do not count. */
+export interface Demand {
+  backlog: boolean;
+  recent: boolean;
+  /** It polls for activities or Nexus operations, which can run for long without a word. */
+  runsActivities: boolean;
+}
+
+/** The open workflows that are pinned to a version. */
+export interface Census {
+  count: number;
+  oldestStartedAt?: number;
+  /** The most frequent first. Rare ones may be left out. */
+  types: { name: string; count: number }[];
+  /** The visibility query that lists them. */
+  query: string;
+}
+
+/** Temporal's words on a filter that it will never take. */
+export interface Refusal {
+  refused: string;
 }

@@ -6,6 +6,7 @@ import {
   type TemporalEndpoint,
 } from '#contracts';
 import { besides, type Evidence, NO_EVIDENCE } from './model/evidence.js';
+import type { BuildFigures } from './model/figures.js';
 import { isAwaited } from './model/read.js';
 import type { Answer, Need } from './model/readings.js';
 import { Runner } from './model/runner.js';
@@ -15,16 +16,20 @@ import { readRollout, readWorker, readWorkerBasics } from './model/worker.js';
 import { adoptBuilds } from './observe/adopt.js';
 import { adoptBrakes } from './observe/brakes.js';
 import { followBuilds, observeBuilds } from './observe/builds.js';
+import { observeEdits } from './observe/edits.js';
 import { observeGap } from './observe/gap.js';
 import type { Verdicts } from './observe/idle.js';
 import { observeRouting } from './observe/routing.js';
 import { endpointOf, observeTarget, observeTemplates, observeWorker } from './observe/worker.js';
 import { planBases } from './plan/build/bases.js';
 import { planRevisions } from './plan/build/revisions.js';
-import { chooseTarget } from './plan/build/target.js';
+import { chooseTarget, type Target } from './plan/build/target.js';
+import { advanceMoves } from './plan/commands/batches.js';
 import { decideCommand, expireCommands, openCommands } from './plan/commands/commands.js';
+import { awaitDrain, observeDrain, stopNewWork } from './plan/finalize/drain.js';
 import { finalize, observeDeletion, release } from './plan/finalize/finalize.js';
 import { type MetadataPatch, syncFinalizers } from './plan/finalize/finalizers.js';
+import { cutLoose, planOwnership } from './plan/finalize/ownership.js';
 import { closeIntents } from './plan/intents/close.js';
 import { dispatchIntents } from './plan/intents/intents.js';
 import { type CopyReport, planCopies } from './plan/placement/copies.js';
@@ -36,11 +41,14 @@ import type { Routed } from './plan/rollout/routing.js';
 import { watchLeftBuild } from './plan/rollout/watch.js';
 import { markBrakes, recordStandby, withdraw } from './plan/rollout/withdraw.js';
 import { planDeployments } from './plan/scale/deployments.js';
+import { lullsOf, observeRaises, planSleep, type Rests, withUndecided } from './plan/sleep/sleep.js';
 import { recordPhases } from './plan/sunset/phases.js';
+import { type Delays, NO_DELAYS } from './plan/sunset/schedule.js';
 import { advanceSunsets, finishSunsets, removeAbandoned } from './plan/sunset/sunset.js';
+import { takeFigures } from './status/figures.js';
 import { type Notice, noticesOf } from './status/notices.js';
 import type { Standing } from './status/readiness.js';
-import { reportWorker, statusesOf, type StatusReport } from './status/statuses.js';
+import { reportWorker, statusesOf, statusesOfMoves, type StatusReport } from './status/statuses.js';
 
 export interface Decision {
   /** Empty when nothing has changed. */
@@ -55,6 +63,7 @@ export interface Decision {
   notices: Notice[];
   /** The readings that it used or lacked. */
   needs: Need[];
+  figures: BuildFigures[];
   /** For the next snapshot. */
   evidence: Evidence;
   /** When time alone will change the decision. */
@@ -68,11 +77,40 @@ interface Planned {
   evidence?: Evidence;
 }
 
+interface Serving {
+  target: Target;
+  endpoint: TemporalEndpoint | undefined;
+  verdicts: Verdicts;
+  knowsRouting: boolean;
+  /** Absent while it is not known which builds are old. */
+  delays: Delays | undefined;
+}
+
 const NO_VERDICTS: Verdicts = new Map();
+const NOTHING: Planned = { verdicts: NO_VERDICTS, copies: [] };
 
 /** Each sees what the one before has done. True if one must wait, and with it those behind it. */
 function obey(run: Runner, routed?: Routed): boolean {
   return !openCommands(run.view).every((command) => run.stage(decideCommand, command, routed));
+}
+
+/** Gives each build the pods and the copies that it should have, and takes those that it should not. */
+function serve(run: Runner, owner: KubeObject, serving: Serving): { copies: CopyReport[]; rests: Rests } {
+  const { target, endpoint, knowsRouting, delays } = serving;
+  const worker = readWorker(owner).value;
+  if (knowsRouting) run.stage(recordPhases, serving.verdicts, delays);
+  if (delays) run.stage(finishSunsets, serving.verdicts);
+  run.stage(observeRaises, worker);
+  const rests = run.stage(planSleep, serving.verdicts, worker);
+  const verdicts = withUndecided(serving.verdicts, rests);
+
+  const revisions = run.stage(planRevisions, target, endpoint);
+  const copies = run.stage(planCopies, { verdicts, revisions, target });
+  run.stage(planOwnership, owner);
+  run.stage(planDeployments, owner, revisions, copies, verdicts);
+  if (delays) run.stage(advanceSunsets, delays, copies);
+  if (knowsRouting) run.stage(removeAbandoned, verdicts);
+  return { copies: copies.reports, rests };
 }
 
 /** Whatever is wrong with the worker's spec, what runs is still served. */
@@ -81,6 +119,7 @@ function standalone(run: Runner, owner: KubeObject, asked: Answer<TemporalEndpoi
   const endpoint = asked.value;
 
   run.stage(adoptBuilds, endpoint, worker);
+  run.stage(observeEdits);
   run.stage(adoptBrakes);
   const routing = run.stage(observeRouting, endpoint);
   // The routing in the log may be from before an outage, and says nothing of which builds are in use.
@@ -103,16 +142,8 @@ function standalone(run: Runner, owner: KubeObject, asked: Answer<TemporalEndpoi
   if (routed) run.stage(recordStandby, routed, leftBuild !== undefined);
   run.stage(markBrakes);
 
-  // Which builds are old is only known beside a target.
   const delays = target.buildID === undefined ? undefined : worker;
-  if (knowsRouting) run.stage(recordPhases, verdicts, delays);
-  if (delays) run.stage(finishSunsets, verdicts);
-
-  const revisions = run.stage(planRevisions, target, endpoint);
-  const copies = run.stage(planCopies, { verdicts, revisions, target });
-  run.stage(planDeployments, owner, revisions, copies, verdicts);
-  if (delays) run.stage(advanceSunsets, delays, copies);
-  if (knowsRouting) run.stage(removeAbandoned, verdicts);
+  const { copies, rests } = serve(run, owner, { target, endpoint, verdicts, knowsRouting, delays });
 
   const resizing = run.wants.flatMap(({ operation, buildID }) =>
     operation.type === 'scale' ? [buildID] : [],
@@ -122,16 +153,17 @@ function standalone(run: Runner, owner: KubeObject, asked: Answer<TemporalEndpoi
   const held =
     worker && rolling && !withdrawal?.isRouting ? run.stage(planRollout, rolling, basis) : undefined;
 
-  const evidence = besides(judgement.evidence, leftBuild);
+  const evidence = { ...besides(judgement.evidence, leftBuild), lulls: lullsOf(rests) };
   const standing = {
     target,
     described,
     verdicts,
+    rests,
     problem: target.problem ?? routing.problem,
     held: held ?? withdrawal?.held,
     latestChecks: evidence.latest,
   };
-  return { verdicts, copies: copies.reports, standing, evidence };
+  return { verdicts, copies, standing, evidence };
 }
 
 /** Beside the official controller: follow what it does, and serve the templates. */
@@ -145,18 +177,43 @@ function companion(run: Runner, owner: KubeObject, endpoint: TemporalEndpoint | 
   return { verdicts, copies: run.stage(planCopies, { verdicts }).reports };
 }
 
+/** A deleted worker whose builds have yet to finish their work. */
+function draining(run: Runner, owner: KubeObject, endpoint: TemporalEndpoint | undefined): Planned {
+  run.stage(observeEdits);
+  const routing = run.stage(observeRouting, endpoint ?? run.view.state.builds.at(-1)?.spec?.endpoint);
+  const knowsRouting = !endpoint || !isAwaited(routing);
+  const verdicts = run.stage(observeBuilds);
+  const obstacles = run.stage(stopNewWork, endpoint);
+  if (knowsRouting) obey(run);
+
+  const { copies, rests } = serve(run, owner, {
+    target: {},
+    endpoint,
+    verdicts,
+    knowsRouting,
+    delays: NO_DELAYS,
+  });
+  const problem = run.stage(awaitDrain, verdicts, obstacles);
+  const standing = { target: {}, described: routing.value ?? undefined, verdicts, rests, problem };
+  return { verdicts, copies, standing, evidence: { ...NO_EVIDENCE, lulls: lullsOf(rests) } };
+}
+
 function deleted(run: Runner, owner: KubeObject, endpoint: TemporalEndpoint | undefined): Planned {
   if (run.view.state.worker?.deletion !== 'released') run.stage(adoptBuilds, endpoint);
   run.stage(observeDeletion, owner);
+  run.stage(observeDrain);
+  if (run.view.state.drain === 'running') return draining(run, owner, endpoint);
   const cleanups = run.stage(finalize, owner, endpoint);
   if (cleanups) run.stage(release, cleanups);
-  return { verdicts: NO_VERDICTS, copies: [] };
+  return NOTHING;
 }
 
 function plan(run: Runner, snapshot: Snapshot): Planned {
   const { worker, name, settings } = snapshot;
   const asked = endpointOf(snapshot);
   if (name === '') run.stage(planBases);
+  const isOrphaning = run.view.state.worker?.deletion === 'orphaning';
+  if (settings.mode === 'standalone' && !isOrphaning && run.stage(cutLoose)) return NOTHING;
   if (!worker)
     return { verdicts: NO_VERDICTS, copies: run.stage(planCopies, { verdicts: NO_VERDICTS }).reports };
   if (settings.mode === 'companion') return companion(run, worker, asked.value);
@@ -172,6 +229,7 @@ export function reconcile(state: WorkerState, snapshot: Snapshot, now: number): 
   const { verdicts, copies, standing, evidence = NO_EVIDENCE } = plan(run, snapshot);
   // A worker that is not being rolled out can only have its commands rejected.
   if (!standing) obey(run);
+  run.stage(advanceMoves);
   run.stage(expireCommands);
   run.stage(recordWarnings, copies, run.awaitsReading);
 
@@ -181,6 +239,7 @@ export function reconcile(state: WorkerState, snapshot: Snapshot, now: number): 
   // A status that spoke of a held decision, or of a write that is moments away, would be out of date as it was written.
   const isDue = (): boolean => !run.awaitsReading && dispatch.every((id) => id <= state.version);
   const workerReport = isDue() ? run.stage(reportWorker, standing) : [];
+  const figures = run.stage(takeFigures);
   const { view, events, needs, wakeAt } = run;
   return {
     events,
@@ -188,9 +247,10 @@ export function reconcile(state: WorkerState, snapshot: Snapshot, now: number): 
     state: view.state,
     dispatch,
     patches: syncFinalizers(view),
-    statuses: isDue() ? statusesOf(view, copies, workerReport) : [],
+    statuses: isDue() ? statusesOf(view, copies, workerReport) : statusesOfMoves(view),
     notices: noticesOf(snapshot, events),
     needs,
+    figures,
     evidence,
     wakeAt,
   };

@@ -32,6 +32,9 @@ test(
     // Runs that never got as far as these would prove little.
     expect([...written]).toEqual(
       expect.arrayContaining([
+        'BuildSlept',
+        'BuildWoke',
+        'DrainEnded',
         'RolloutAborted CheckFailed',
         'RolloutAborted Command',
         'RolloutPaused Command',
@@ -40,6 +43,7 @@ test(
         'delete',
         'deleteTemporalDeployment',
         'deleteVersion',
+        'moveWorkflows',
         'releaseManager',
         'scale',
         'scale down',

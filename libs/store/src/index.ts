@@ -10,5 +10,6 @@ export * from './queries/audit-queries.js';
 export * from './queries/event-queries.js';
 export { UnknownCursor } from './queries/paging.js';
 export { openDatabaseForQueries } from './queries/tables.js';
+export * from './queries/usage-queries.js';
 export * from './queries/worker-queries.js';
 export * from './rebuild/rebuild.js';

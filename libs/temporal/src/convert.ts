@@ -1,5 +1,6 @@
 import type { google, temporal } from '@temporalio/proto';
 import type {
+  Demand,
   GateRun,
   Heartbeat,
   Outcomes,
@@ -41,7 +42,7 @@ const RUN_STATUSES: Record<number, GateRun['status']> = {
 export const QUEUE_TYPES = { workflow: 1, activity: 2, nexus: 3 } as const;
 export const VERSIONED = 2;
 
-function millis(time: google.protobuf.ITimestamp | null | undefined): number | undefined {
+export function millis(time: google.protobuf.ITimestamp | null | undefined): number | undefined {
   const seconds = time?.seconds?.toNumber() ?? 0;
   return seconds > 0 ? seconds * 1000 + Math.floor((time?.nanos ?? 0) / 1e6) : undefined;
 }
@@ -105,5 +106,22 @@ export function toHeartbeat(heartbeat: temporal.api.worker.v1.IWorkerHeartbeat):
     workflowTasks: toOutcomes(heartbeat.workflowTaskSlotsInfo),
     activities: toOutcomes(heartbeat.activityTaskSlotsInfo),
     runningActivities: heartbeat.activityTaskSlotsInfo?.currentUsedSlots ?? 0,
+    runningOthers:
+      (heartbeat.localActivitySlotsInfo?.currentUsedSlots ?? 0) +
+      (heartbeat.nexusTaskSlotsInfo?.currentUsedSlots ?? 0),
+    process: heartbeat.hostInfo?.workerGroupingKey || undefined,
+  };
+}
+
+/** `null` unless every queue comes with its statistics. */
+export function toDemand(
+  queues: temporal.api.workflowservice.v1.DescribeWorkerDeploymentVersionResponse.IVersionTaskQueue[],
+): Demand | null {
+  const stats = queues.flatMap((queue) => queue.stats ?? []);
+  if (stats.length === 0 || stats.length < queues.length) return null;
+  return {
+    backlog: stats.some(({ approximateBacklogCount }) => Number(approximateBacklogCount ?? 0) > 0),
+    recent: stats.some(({ tasksAddRate, tasksDispatchRate }) => Boolean(tasksAddRate || tasksDispatchRate)),
+    runsActivities: queues.some(({ type }) => type !== QUEUE_TYPES.workflow),
   };
 }

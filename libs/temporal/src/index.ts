@@ -1,4 +1,5 @@
 export * from './errors.js';
+export type { WorkflowMover } from './mover.js';
 export * from './pool.js';
 export * from './reader.js';
 export type { Endpoint } from './connection.js';

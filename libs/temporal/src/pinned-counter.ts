@@ -1,10 +1,7 @@
-import { quoted } from './query.js';
+import { isAmong, OPEN_AND_PINNED, quoted, VERSION_FIELD, versionName } from './query.js';
 import type { Session } from './session.js';
 
 const MAX_BATCH = 200;
-/** A paused workflow needs its build too, and a server that cannot pause refuses to be asked for that status. */
-const IS_OPEN =
-  "ExecutionStatus NOT IN ('Completed', 'Failed', 'Canceled', 'Terminated', 'ContinuedAsNew', 'TimedOut')";
 
 interface Request {
   version: string;
@@ -30,7 +27,7 @@ export class PinnedCounter {
 
   count(deployment: string, buildID: string, except: readonly string[], sent: () => void): Promise<number> {
     return new Promise((resolve, reject) => {
-      const request = { version: `${deployment}:${buildID}`, except, sent, resolve, reject };
+      const request = { version: versionName(deployment, buildID), except, sent, resolve, reject };
       if (this.busy.has(request.version)) this.batches.push([request]);
       else if (this.gathering && this.gathering.length < MAX_BATCH) this.gathering.push(request);
       else this.batches.push((this.gathering = [request]));
@@ -56,8 +53,7 @@ export class PinnedCounter {
     const { namespace, budget } = this.session;
     const except = [...new Set(batch.flatMap((request) => request.except))];
     const query =
-      `TemporalWorkerDeploymentVersion IN (${versions.map(quoted).join(', ')}) ` +
-      `AND ${IS_OPEN} AND TemporalWorkflowVersioningBehavior = 'Pinned'` +
+      `${isAmong(VERSION_FIELD, versions)} AND ${OPEN_AND_PINNED}` +
       (except.length > 0 ? ` AND WorkflowId NOT IN (${except.map(quoted).join(', ')})` : '');
     const answer = await this.session.read(
       'CountWorkflowExecutions',

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { Budget } from './budget.js';
 import type { Endpoint } from './connection.js';
+import { WorkflowMover } from './mover.js';
 import { TemporalReader } from './reader.js';
 import { type CallListener, Session } from './session.js';
 import { TemporalWriter } from './writer.js';
@@ -38,6 +39,10 @@ export class TemporalPool {
 
   writer(endpoint: Endpoint, deploymentName: string, identity: string): TemporalWriter {
     return new TemporalWriter(this.open(endpoint).session, deploymentName, identity);
+  }
+
+  mover(endpoint: Endpoint, deploymentName: string, identity: string): WorkflowMover {
+    return new WorkflowMover(this.open(endpoint).session, deploymentName, identity);
   }
 
   private open(endpoint: Endpoint): Pooled {

@@ -1,4 +1,5 @@
 import type {
+  Demand,
   DeploymentDescription,
   GateRun,
   QueuePollers,
@@ -6,11 +7,16 @@ import type {
   VersionDescription,
   VersionSummary,
 } from '#contracts';
-import { QUEUE_TYPES, toGateRun, toRouting, toSummary, toTaskQueue, VERSIONED } from './convert.js';
-import { orNull } from './errors.js';
+import { sleep } from '#platform';
+import { QUEUE_TYPES, toDemand, toGateRun, toRouting, toSummary, toTaskQueue, VERSIONED } from './convert.js';
+import { isKind, orNull } from './errors.js';
+import { HeartbeatReader } from './heartbeats.js';
 import { OutcomeReader } from './outcomes.js';
 import { PinnedCounter } from './pinned-counter.js';
+import { PinnedWorkReader } from './pinned-work.js';
 import type { Session } from './session.js';
+
+const SECOND_CHANCE_MS = 2000;
 
 /** What a list shows of a deployment. It can lag, so it is only a reason to describe. */
 export interface DeploymentHint {
@@ -20,11 +26,15 @@ export interface DeploymentHint {
 
 export class TemporalReader {
   readonly outcomes: OutcomeReader;
+  readonly heartbeats: HeartbeatReader;
+  readonly pinnedWork: PinnedWorkReader;
   private readonly counter: PinnedCounter;
   private readonly namespace: string;
 
   constructor(private readonly session: Session) {
     this.outcomes = new OutcomeReader(session);
+    this.heartbeats = new HeartbeatReader(session);
+    this.pinnedWork = new PinnedWorkReader(session);
     this.counter = new PinnedCounter(session);
     this.namespace = session.namespace;
   }
@@ -87,6 +97,25 @@ export class TemporalReader {
       .map(toTaskQueue)
       .toSorted((a, b) => (`${a.name} ${a.type}` < `${b.name} ${b.type}` ? -1 : 1));
     return { ...toSummary(info), taskQueues };
+  }
+
+  /** A failure wakes the build, so a version that is busy for a moment is asked once more. */
+  async demand(deploymentName: string, buildId: string, sent: () => void): Promise<Demand | null> {
+    const { namespace, session } = this;
+    const request = { namespace, deploymentVersion: { deploymentName, buildId }, reportTaskQueueStats: true };
+    const ask = async (): Promise<Demand | null> => {
+      await session.budget.demands.take();
+      const call = session.read(
+        'DescribeWorkerDeploymentVersion',
+        (s) => s.describeWorkerDeploymentVersion(request),
+        { sent },
+      );
+      return toDemand((await orNull(call))?.versionTaskQueues ?? []);
+    };
+    return ask().catch((error: unknown) => {
+      if (!isKind(error, 'unavailable')) throw error;
+      return sleep(SECOND_CHANCE_MS).then(ask);
+    });
   }
 
   async pollers(deploymentName: string, buildId: string, sent: () => void): Promise<QueuePollers[]> {

@@ -1,3 +1,4 @@
+import type { temporal } from '@temporalio/proto';
 import { RETRY_MEMO } from './convert.js';
 import { isKind, orNull } from './errors.js';
 import type { Session } from './session.js';
@@ -24,6 +25,13 @@ const TERMINATE_EXISTING = 3;
 const PINNED = 1;
 
 const token = (base64: string): Buffer => Buffer.from(base64, 'base64');
+
+export function pinnedOverride(
+  deploymentName: string,
+  buildId: string,
+): temporal.api.workflow.v1.IVersioningOverride {
+  return { pinned: { behavior: PINNED, version: { deploymentName, buildId } } };
+}
 
 /** The writes to one Temporal deployment. */
 export class TemporalWriter {
@@ -117,7 +125,7 @@ export class TemporalWriter {
         workflowIdReusePolicy: ALLOW_DUPLICATE,
         workflowIdConflictPolicy: TERMINATE_EXISTING,
       }),
-      versioningOverride: { pinned: { behavior: PINNED, version: { deploymentName, buildId: buildID } } },
+      versioningOverride: pinnedOverride(deploymentName, buildID),
     };
     await this.session
       .write('StartWorkflowExecution', (s) => s.startWorkflowExecution(request))

@@ -4,7 +4,7 @@ import { CqrsModule } from '@nestjs/cqrs';
 import { Registry } from 'prom-client';
 import { DataSource } from 'typeorm';
 import { LOGGER, type Logger } from '#platform';
-import { AuditQueries, Bodies, EventQueries, WorkerQueries } from '#store';
+import { AuditQueries, Bodies, EventQueries, UsageQueries, WorkerQueries } from '#store';
 import { AccessGuard } from '../access/access.guard.js';
 import { Access, OpenAccess } from '../access/caller.js';
 import { KubernetesAccess } from '../access/kubernetes-access.js';
@@ -22,6 +22,8 @@ import { Streams } from '../http/streams.js';
 import { type ApiOptions, OPTIONS } from '../options.js';
 import { HealthController } from '../site/health.controller.js';
 import { SiteController } from '../site/site.controller.js';
+import { GetUsageHandler } from '../usage/get-usage.js';
+import { UsageController } from '../usage/usage.controller.js';
 import { ExplainWorkerHandler } from '../workers/explain-worker.js';
 import { GetWorkerHandler } from '../workers/get-worker.js';
 import { ListWorkersHandler } from '../workers/list-workers.js';
@@ -44,6 +46,7 @@ interface Resources {
     CommandsController,
     EventsController,
     AuditController,
+    UsageController,
     HealthController,
     SiteController,
   ],
@@ -58,6 +61,7 @@ interface Resources {
     ListHistoryHandler,
     FollowEventsHandler,
     ListAuditHandler,
+    GetUsageHandler,
     PlanEnvironment,
     EventFeed,
     Streams,
@@ -74,7 +78,7 @@ export class ApiModule {
         { provide: Cluster, useValue: cluster },
         { provide: DataSource, useValue: database },
         { provide: Access, useClass: options.auth === 'none' ? OpenAccess : KubernetesAccess },
-        ...[WorkerQueries, EventQueries, AuditQueries, Bodies].map((Queries) => ({
+        ...[WorkerQueries, EventQueries, AuditQueries, UsageQueries, Bodies].map((Queries) => ({
           provide: Queries,
           useValue: new Queries(database),
         })),

@@ -3,6 +3,7 @@ import {
   type DomainEvent,
   type EventView,
   type JsonObject,
+  Kinds,
   type TypeMeta,
   UnreadableEvent,
 } from '#contracts';
@@ -21,6 +22,8 @@ function guardOf(event: DomainEvent, { resource }: LoggedEvent): Guarded | undef
   switch (event.type) {
     case 'ActionIntended':
       return { type: event.data.resource, otherwise: { ...event.data, diff: [] } };
+    case 'DeploymentEdited':
+      return { type: Kinds.Deployment, otherwise: { ...event.data, diff: [] } };
     case 'ActionFailed': {
       const failure = { ...event.data.failure, message: WITHHELD };
       return { type: resource, otherwise: { ...event.data, failure } };

@@ -22,7 +22,7 @@ export class GetWorkerHandler implements IQueryHandler<GetWorker> {
 
   async execute({ caller, path, at }: GetWorker): Promise<WorkerView> {
     const worker = await knownWorker(this.workers, path, at);
-    const { state, placements, latestChecks } = await seenBy(caller, path.namespace, worker);
-    return viewWorker(path, state, placements, latestChecks);
+    const { state, placements, ...latest } = await seenBy(caller, path.namespace, worker);
+    return viewWorker(path, state, placements, latest);
   }
 }

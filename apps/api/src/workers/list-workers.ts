@@ -23,8 +23,8 @@ export class ListWorkers extends Query<Page<WorkerView>> {
 async function toView(caller: Caller, { fold, ...path }: FoldedWorker): Promise<WorkerView> {
   if (fold instanceof UnreadableEvent)
     return { ...viewWorker(path, INITIAL_STATE, []), present: true, unreadable: fold.message };
-  const { state, placements, latestChecks } = await seenBy(caller, path.namespace, fold);
-  return viewWorker(path, state, placements, latestChecks);
+  const { state, placements, ...latest } = await seenBy(caller, path.namespace, fold);
+  return viewWorker(path, state, placements, latest);
 }
 
 @QueryHandler(ListWorkers)

@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import type { AuditEntry } from '#contracts';
 import { UsageError } from '../flags.js';
-import { type ClientOptions, connect, readWorkerName } from './connection.js';
+import { type ClientOptions, connect, readWorkerFilter } from './connection.js';
 import { age, describeActor, diffLines, listing, print, toSecond } from './output.js';
 import type { Column } from './table.js';
 
@@ -35,10 +35,7 @@ function columns(withWorker: boolean): Column<AuditEntry>[] {
 
 export async function audit(named: string | undefined, options: AuditOptions): Promise<void> {
   const { buildId: buildID, template, kind, name, action, outcome, since, until, limit, output } = options;
-  const { namespace, name: worker } =
-    named === undefined
-      ? { namespace: options.namespace, name: undefined }
-      : readWorkerName(named, options.namespace);
+  const { namespace, worker } = readWorkerFilter(named, options.namespace);
   const filter = { namespace, worker, buildID, template, kind, name, action, outcome, since, until };
   const api = connect(options);
 

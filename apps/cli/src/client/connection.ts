@@ -22,6 +22,13 @@ export function readWorkerName(text: string, namespace?: string): { namespace?: 
   return parseKey(text);
 }
 
+/** For a list, which a worker's name narrows in every namespace that has one. */
+export function readWorkerFilter(text?: string, given?: string): { namespace?: string; worker?: string } {
+  if (text === undefined) return { namespace: given };
+  const { namespace, name } = readWorkerName(text, given);
+  return { namespace, worker: name };
+}
+
 /** Without a namespace, a name must be that of only one worker that the caller sees. */
 export async function findWorker(api: ApiClient, text: string, given?: string): Promise<WorkerPath> {
   const { namespace, name } = readWorkerName(text, given);

@@ -1,5 +1,6 @@
-import type { CopyView, VersionView, WorkerPath, WorkerView } from '#contracts';
+import type { CopyView, WorkerPath, WorkerView } from '#contracts';
 import { UsageError } from '../flags.js';
+import { describeBuilds } from './builds.js';
 import {
   type ApiClient,
   ApiError,
@@ -8,7 +9,7 @@ import {
   findWorker,
   workerPath,
 } from './connection.js';
-import { age, listing, paragraphs, print, textLines, warningLines } from './output.js';
+import { listing, paragraphs, print, textLines, warningLines } from './output.js';
 import { describeProgress } from './rollout.js';
 import { type Column, printable, table } from './table.js';
 
@@ -21,6 +22,8 @@ type Answer = WorkerView | { items: WorkerView[] };
 
 /** A burst of events is shown once. */
 const SETTLE_MS = 100;
+/** Replicas and counts of workflows change without an event. */
+const FIGURES_MS = 5000;
 
 function readyOf({ readiness }: WorkerView): string {
   if (!readiness) return 'Unknown';
@@ -56,16 +59,6 @@ const FLEET: Column<WorkerView>[] = [
 function describeWorker(worker: WorkerView, at: string | undefined): string {
   const { namespace, name, present, versions } = worker;
   const now = at ? Date.parse(at.replace(' ', '+')) : Date.now();
-  const builds: Column<VersionView>[] = [
-    ['BUILD', (v) => v.buildID],
-    [
-      'STATUS',
-      (v) => `${v.status ?? 'Unknown'}${v.standby ? ' (standing by)' : v.pinned ? ' (pinned work)' : ''}`,
-      true,
-    ],
-    ['AGE', (v) => age(v.since, now)],
-    ['DEPLOYMENT', (v) => v.deployment],
-  ];
   const copies = versions.flatMap(({ buildID, resources }) =>
     resources.map((copy) => ({ buildID, ...copy })),
   );
@@ -79,7 +72,7 @@ function describeWorker(worker: WorkerView, at: string | undefined): string {
   return paragraphs(
     present ? table([worker], FLEET) : textLines([absent]),
     describeProgress(worker),
-    versions.length > 0 ? table(versions, builds) : '',
+    describeBuilds(versions, now),
     copies.length > 0 ? table(copies, copyColumns) : '',
     warningLines(worker.warnings),
   );
@@ -132,6 +125,7 @@ async function watch(
     });
   }
 
+  if (path) setInterval(refresh, FIGURES_MS).unref();
   await api.follow(path?.namespace ?? options.namespace, {
     onOpen: refresh,
     onEvent: ({ worker }) => (!path || worker === path.name ? refresh() : undefined),

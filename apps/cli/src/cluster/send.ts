@@ -8,6 +8,10 @@ export interface SendOptions extends ClusterOptions {
   build?: string;
   reason?: string;
   full?: boolean;
+  to?: string;
+  query?: string;
+  limit?: number;
+  dryRun?: boolean;
 }
 
 async function targetOf(worker: ClusterWorker): Promise<string> {
@@ -22,15 +26,22 @@ async function targetOf(worker: ClusterWorker): Promise<string> {
 export async function send(action: CommandAction, text: string, options: SendOptions): Promise<void> {
   const worker = new ClusterWorker(text, options);
   const { kube, path } = worker;
-  const { build: buildID = await targetOf(worker), reason, full } = options;
-  const { metadata } = await createCommand(kube, path, { action, buildID, reason, full }).catch(
-    (error: unknown) => {
-      if (!hasStatus(error, 404) || error.message.startsWith('namespaces ')) throw error;
-      throw new Error(
-        'the cluster has no WorkerCommand kind; run "slipway crds | kubectl apply --server-side -f -"',
-      );
-    },
-  );
+  const {
+    build: buildID = await targetOf(worker),
+    reason,
+    full,
+    to: toBuildID,
+    query,
+    limit,
+    dryRun,
+  } = options;
+  const request = { action, buildID, reason, full, toBuildID, query, limit, dryRun };
+  const { metadata } = await createCommand(kube, path, request).catch((error: unknown) => {
+    if (!hasStatus(error, 404) || error.message.startsWith('namespaces ')) throw error;
+    throw new Error(
+      'the cluster has no WorkerCommand kind; run "slipway crds | kubectl apply --server-side -f -"',
+    );
+  });
 
   let status: CommandStatus | undefined;
   const isFinished = await worker.poll(async () => {
@@ -50,4 +61,5 @@ export async function send(action: CommandAction, text: string, options: SendOpt
   if (!status) throw new Error(`${metadata.name} was deleted before it had ended`);
   if (status.phase === 'Rejected') throw new Error(`${metadata.name} was rejected: ${message}`);
   process.stdout.write(textLines([message]));
+  if (status.failed) throw new Error(`${status.failed} could not be moved`);
 }

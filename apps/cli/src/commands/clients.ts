@@ -2,11 +2,12 @@ import { Command, InvalidArgumentError, type Option } from 'commander';
 import { VERSION_STATUSES } from '../../../../libs/contracts/src/names.js';
 import { parseAgo, parseInstant } from '../../../../libs/contracts/src/rest/time.js';
 import type { AuditOptions } from '../client/audit.js';
+import type { CostOptions } from '../client/cost.js';
 import type { ExplainOptions } from '../client/explain.js';
 import type { HistoryOptions } from '../client/history.js';
 import type { PlanOptions } from '../client/plan.js';
 import type { StatusOptions } from '../client/status.js';
-import { flag, listOf, positiveInteger, UsageError } from '../flags.js';
+import { flag, listOf, positiveInteger, price, UsageError } from '../flags.js';
 
 const WORKER = 'a name, or namespace/name';
 
@@ -113,6 +114,7 @@ function auditCommand(): Command {
       'route',
       'gate',
       'command',
+      'move',
     ]),
     flag('--outcome <outcome>', 'only this outcome').choices([
       'pending',
@@ -153,6 +155,26 @@ function planCommand(): Command {
     );
 }
 
+function costCommand(): Command {
+  const options = [
+    time('--since', 'from this time on'),
+    time('--until', 'before this time'),
+    flag('--cpu-price <price>', 'of one core for an hour').argParser(price),
+    flag('--memory-price <price>', 'of one GiB for an hour').argParser(price),
+  ];
+  const examples = ['-n shop --since 30d --cpu-price 0.04 --memory-price 0.005'];
+  return client(
+    'cost',
+    "Show what each build's pods have requested, and the share of old builds.",
+    options,
+    examples,
+  )
+    .argument('[worker]', WORKER)
+    .action(async (worker: string | undefined, given: CostOptions) =>
+      (await import('../client/cost.js')).cost(worker, given),
+    );
+}
+
 export function clientCommands(): Command[] {
-  return [statusCommand(), historyCommand(), explainCommand(), auditCommand(), planCommand()];
+  return [statusCommand(), historyCommand(), explainCommand(), auditCommand(), planCommand(), costCommand()];
 }

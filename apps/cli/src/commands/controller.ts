@@ -82,6 +82,9 @@ function options(): Option[] {
     flag('--temporal-resync-interval <duration>', 'how often a worker with a Draining build is described')
       .argParser(flags.interval)
       .default(30_000, '30s'),
+    flag('--wake-poll-interval <duration>', 'how often each sleeping build is checked for tasks')
+      .argParser(flags.interval)
+      .default(5000, '5s'),
     flags.prometheusUrl(),
     stripTemporalPrefix(),
     bindAddress('--metrics-bind-address', '/metrics', 8080),

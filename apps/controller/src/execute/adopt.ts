@@ -1,4 +1,4 @@
-import { controllerOf, objectAt, type OperationOf } from '#contracts';
+import { objectAt, objectsAt, type OperationOf, referencedController } from '#contracts';
 import type { Outcome } from '#domain';
 import { CHANGED, type ClusterTask, succeeded } from './cluster-task.js';
 
@@ -8,7 +8,8 @@ export async function adopt(
 ): Promise<Outcome> {
   const live = await kube.get(location);
   const metadata = objectAt(body, 'metadata');
-  if (live?.metadata.uid !== uid || (metadata?.ownerReferences && controllerOf(live))) return CHANGED;
+  const claims = objectsAt(metadata, 'ownerReferences').some(({ controller }) => controller);
+  if (live?.metadata.uid !== uid || (claims && referencedController(live))) return CHANGED;
   check();
   return succeeded(await kube.patch(location, { metadata: { ...metadata, uid } }));
 }

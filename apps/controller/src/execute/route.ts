@@ -6,7 +6,7 @@ import type { Task } from './task.js';
 export async function route(
   writer: TemporalWriter,
   { intent, check }: Task,
-  operation: Exclude<TemporalOperation, { type: 'startGate' }>,
+  operation: Exclude<TemporalOperation, { type: 'startGate' | 'moveWorkflows' }>,
 ): Promise<void> {
   check();
   if (operation.type === 'deleteTemporalDeployment') return writer.deleteDeployment();

@@ -11,6 +11,7 @@ import { DispatchExpired } from './claim-hold.js';
 import { deleteObject } from './delete.js';
 import { ensure } from './ensure.js';
 import { Declined, failureOf } from './failures.js';
+import { moveWorkflows } from './move.js';
 import { route } from './route.js';
 import { scale } from './scale.js';
 import { GateStarter } from './start-gate.js';
@@ -67,6 +68,10 @@ export class Writes {
 
   private async inTemporal(task: Task, operation: TemporalOperation): Promise<Outcome> {
     const endpoint = await this.endpoints.resolve(task.namespace, operation.link);
+    if (operation.type === 'moveWorkflows') {
+      const mover = this.pool.mover(endpoint, task.key, this.settings.identity);
+      return { result: 'succeeded', written: null, batch: await moveWorkflows(mover, task, operation) };
+    }
     const writer = this.pool.writer(endpoint, task.key, this.settings.identity);
     await (operation.type === 'startGate'
       ? this.gates.start(writer, task, operation)

@@ -1,5 +1,5 @@
 import { isTerminating, type KubeObject, parseKey, refOf, resourceKey, type ResourceRef } from '#contracts';
-import { concernsCopy, isAdoptable, isOrphan, type OpenIntent, type WorkerState } from '#domain';
+import { concernsCopy, isAdoptable, isOrphan, isTether, type OpenIntent, type WorkerState } from '#domain';
 import { isNewer } from '#kube';
 import type { KubeCache } from './kube-cache.js';
 
@@ -71,7 +71,7 @@ export async function objectsOf(cluster: KubeCache, key: string): Promise<Object
   const { worker, templates, deployments, copies } = read();
   if (!worker) return read();
   if (isTerminating(worker)) {
-    await refresh(cluster, namespace, deployments.map(refOf));
+    await refresh(cluster, namespace, [...deployments, ...copies.filter(isTether)].map(refOf));
     return { ...read(), worker };
   }
   const orphans = [...deployments, ...copies].some(isOrphan);

@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { parseKey, UnreadableEvent } from '#contracts';
 import {
+  type BuildFigures,
   type Decision,
   type Evidence,
   type OpenIntent,
@@ -36,6 +37,7 @@ interface Memory {
   readiness?: string;
   phase?: string;
   failing: number;
+  sleepers: NonNullable<BuildFigures['sleep']>[];
 }
 
 class UndecidableWorker extends Error {}
@@ -62,8 +64,8 @@ export class Reconciler implements Handler {
     @Inject(LOGGER) private readonly logger: Logger,
   ) {}
 
-  /** The reason on `Ready`, the rollout's phase and the number of failing intents, for each worker. */
-  get census(): Pick<Memory, 'readiness' | 'phase' | 'failing'>[] {
+  /** The reason on `Ready`, the rollout's phase, the number of failing intents and the builds that sleep, for each worker. */
+  get census(): Pick<Memory, 'readiness' | 'phase' | 'failing' | 'sleepers'>[] {
     return [...this.memories.values()];
   }
 
@@ -117,6 +119,8 @@ export class Reconciler implements Handler {
     const { dispatched, offers } = this.remember(key, stream, decision);
     const backlog = this.backlogWith(key, dispatch.length > 0);
     if (dispatch.length > 0) await this.actions.add(key, backlog);
+    if (!same(decision.figures, stream.figures))
+      await this.store.showFigures(key, decision.figures, this.scope.epoch);
     await this.reporter.report(decision);
 
     // The queue may lose the job. A write to Temporal is mostly a wait, and costs the other workers nothing.
@@ -137,7 +141,7 @@ export class Reconciler implements Handler {
   private remember(
     key: string,
     stream: LoadedStream,
-    { state, dispatch, evidence, wakeAt }: Decision,
+    { state, dispatch, evidence, figures, wakeAt }: Decision,
   ): Memory {
     const isRepeat = stream.waiting && same(dispatch, stream.dispatch);
     const memory = {
@@ -148,6 +152,7 @@ export class Reconciler implements Handler {
       phase: rolloutStatus(state)?.phase,
       readiness: state.worker ? (state.readiness?.reason ?? 'Unknown') : undefined,
       failing: state.intents.filter(({ failure }) => failure).length,
+      sleepers: figures.flatMap(({ sleep }) => sleep ?? []),
     };
     if (
       state.worker ??

@@ -1,7 +1,15 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { kindKey, Kinds, parseKey, type TypeMeta, valueAt } from '#contracts';
-import { bodiesOf, isOrphan, NO_EVIDENCE, readWorkerBasics, type Settings, type Snapshot } from '#domain';
-import { Bodies, type Stream } from '#store';
+import {
+  bodiesOf,
+  drainsOnDelete,
+  isOrphan,
+  NO_EVIDENCE,
+  readWorkerBasics,
+  type Settings,
+  type Snapshot,
+} from '#domain';
+import { Bodies, type LoadedStream } from '#store';
 import { type ConfigMapLookup, examineTemplates, type KindSupport } from '#templates';
 import { objectsOf } from '../kube-cache/catch-up.js';
 import { KubeCache } from '../kube-cache/kube-cache.js';
@@ -24,7 +32,11 @@ export class Snapshots {
   ) {}
 
   /** Where a watch has to start or a source has to be read first, gives what to wait for. */
-  async take(key: string, { state, attempts }: Stream, evidence = NO_EVIDENCE): Promise<Taken> {
+  async take(
+    key: string,
+    { state, attempts, figures }: LoadedStream,
+    evidence = NO_EVIDENCE,
+  ): Promise<Taken> {
     const { kube, settings } = this;
     const { namespace, name } = parseKey(key);
     const bodies = await this.bodies.load(bodiesOf(state), this.held.get(key));
@@ -61,6 +73,7 @@ export class Snapshots {
     const unwatchedKinds = [
       ...state.copies.map(({ resource }) => resource),
       ...(hasService ? [Kinds.Service] : []),
+      ...(drainsOnDelete({ worker, settings }) ? [Kinds.ControllerRevision] : []),
     ]
       .filter((type) => support(type).state === 'unreadable')
       .map(kindKey);
@@ -89,6 +102,7 @@ export class Snapshots {
       bodies,
       readings: this.temporal.readings(key, now),
       evidence,
+      figures,
       attempts,
     };
     return { snapshot, now };

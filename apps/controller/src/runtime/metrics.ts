@@ -2,8 +2,9 @@ import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 import { type DomainEvent, ROLLOUT_PHASES, STOP_REASONS } from '#contracts';
 
 interface Leader {
+  obstacle: string | undefined;
   queue: { size: number };
-  reconciler: { census: { readiness?: string; phase?: string; failing: number }[] };
+  reconciler: { census: { readiness?: string; phase?: string; failing: number; sleepers: string[] }[] };
 }
 
 export class Metrics {
@@ -89,5 +90,19 @@ export class Metrics {
         g.set({ phase }, census?.filter((worker) => worker.phase === phase).length ?? 0);
     };
     gauge('slipway_rollouts', 'Workers by the phase of their rollout.', countRollouts, 'phase');
+    // A leader that cannot see the cluster wakes nothing either, so it does not report this one.
+    const countSleepers = (g: Gauge): void => {
+      const leader = current();
+      if (!leader || leader.obstacle !== undefined) return;
+      const sleepers = leader.reconciler.census.flatMap((worker) => worker.sleepers);
+      for (const state of ['asleep', 'waking'])
+        g.set({ state }, sleepers.filter((own) => own === state).length);
+    };
+    gauge(
+      'slipway_sleeping_builds',
+      'Builds that sleep, or are woken and have no ready pod.',
+      countSleepers,
+      'state',
+    );
   }
 }

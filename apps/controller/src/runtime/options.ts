@@ -27,6 +27,7 @@ export interface ControllerOptions {
   templateWaitTimeout: number;
   temporalPollInterval: number;
   temporalResyncInterval: number;
+  wakePollInterval: number;
   prometheusUrl?: string;
   wrtHpaMatchLabelsStripTemporalPrefix: boolean;
   metricsBindAddress: Address | false;

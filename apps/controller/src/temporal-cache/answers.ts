@@ -28,9 +28,19 @@ function ask(
     case 'gate':
       return reader.describeGate(question.workflowID, sent);
     case 'heartbeats':
-      return reader.outcomes.heartbeats(deployment, question.buildIDs, sent);
+      return reader.heartbeats.now(deployment, question.buildIDs, sent);
     case 'workflows':
       return reader.outcomes.workflows(deployment, question.buildIDs, question, sent);
+    case 'census':
+      return reader.pinnedWork.census(deployment, question.buildID);
+    case 'demand':
+      return reader.demand(deployment, question.buildID, sent);
+    case 'workers':
+      return reader.heartbeats.atLeisure(deployment, question.buildID, sent);
+    case 'matches':
+      return reader.pinnedWork.matches(deployment, question);
+    case 'batch':
+      return reader.pinnedWork.batch(deployment, question);
   }
 }
 

@@ -22,8 +22,8 @@ export class TemporalCache {
     @Inject(OPTIONS) private readonly options: ControllerOptions,
     @Inject(LOGGER) logger: Logger,
   ) {
-    const { temporalPollInterval: poll, temporalResyncInterval: resync } = options;
-    this.periods = { poll, resync, idle: 4 * resync, rare: 8 * resync, seldom: 120 * resync };
+    const { temporalPollInterval: poll, temporalResyncInterval: resync, wakePollInterval: wake } = options;
+    this.periods = { poll, wake, resync, idle: 4 * resync, rare: 8 * resync, seldom: 120 * resync };
     const host: PollerHost = {
       list: (key, endpoint) => answers.list(key, endpoint),
       described: (key, endpoint) => this.workers.get(key)?.description(endpoint),

@@ -81,7 +81,7 @@ export class WorkerReadings {
         failures: 0,
       };
       this.entries.set(key, entry);
-      const period = typeof every === 'string' ? this.source.periods[every] : (every ?? Infinity);
+      const period = this.periodOf(every);
       periods.set(entry, Math.min(periods.get(entry) ?? Infinity, period));
       if (missing) this.demand(entry);
     }
@@ -118,6 +118,12 @@ export class WorkerReadings {
     return entry?.last?.answer.value as Answers['deployment'] | undefined;
   }
 
+  /** The time to wake has a stated bound, which the spread would stretch. */
+  private periodOf(every: Cadence = Infinity): number {
+    const period = typeof every === 'string' ? this.source.periods[every] : every;
+    return every === 'wake' ? period : period * this.spread;
+  }
+
   private demand(entry: Entry): void {
     entry.awaited = true;
     void this.fetch(entry);
@@ -142,7 +148,7 @@ export class WorkerReadings {
   }
 
   private dueAt({ last, asking, period, retryMs }: Entry): number {
-    return last && !asking ? last.answeredAt + (retryMs ?? period * this.spread) : Infinity;
+    return last && !asking ? last.answeredAt + (retryMs ?? period) : Infinity;
   }
 
   private schedule(): void {

@@ -23,7 +23,7 @@ export function Grid({ worker, explanation: { items, warnings }, moment }: Props
   const now = useNow();
   const builds = worker.versions.toReversed();
   const rows = [...new Map(items.map((item) => [rowOf(item), item]))].sort(([a], [b]) => a.localeCompare(b));
-  const heading = ({ buildID, status, since, pinned }: VersionView): JSX.Element => (
+  const heading = ({ buildID, status, since, keptAsDraining, asleep }: VersionView): JSX.Element => (
     <span class="row build">
       <code>{buildID}</code>
       <Tag of={status}>
@@ -32,7 +32,8 @@ export function Grid({ worker, explanation: { items, warnings }, moment }: Props
       </Tag>
       <span class="faint">
         for {age(since, moment ?? now)}
-        {pinned && ', with pinned work'}
+        {keptAsDraining && ', with pinned work'}
+        {asleep && ', asleep'}
       </span>
     </span>
   );

@@ -19,7 +19,7 @@ export const Operation = z.discriminatedUnion('type', [
   z.object({ type: z.literal('apply'), body: Digest, uid: z.string().nullable() }),
   /** Create the object unless something has the name, which is then left as it is. */
   z.object({ type: z.literal('ensure'), body: Digest }),
-  /** Merge this metadata into a Deployment that Slipway did not make, or no longer owns. */
+  /** Merge this metadata into an object, and leave the rest of it as it is. */
   z.object({ type: z.literal('adopt'), body: Digest, uid: z.string() }),
   z.object({ type: z.literal('delete'), ...observed }),
   z.object({ type: z.literal('scale'), ...observed, from: z.int(), to: z.int() }),
@@ -43,13 +43,22 @@ export const Operation = z.discriminatedUnion('type', [
     encoding: z.enum(GATE_ENCODINGS),
     messageType: z.string().optional(),
   }),
+  /** Pin these runs of the intent's build to another. `next` is where the list of them goes on. */
+  z.object({
+    type: z.literal('moveWorkflows'),
+    link: TemporalEndpoint,
+    command: z.string(),
+    to: z.string(),
+    runIDs: z.array(z.string()),
+    next: z.string().nullable(),
+  }),
 ]);
 export type Operation = z.infer<typeof Operation>;
 export type OperationOf<Type extends Operation['type']> = Extract<Operation, { type: Type }>;
 export type TemporalOperation = Extract<Operation, { link: TemporalEndpoint }>;
 export type ClusterOperation = Exclude<Operation, TemporalOperation>;
 
-export const AUDIT_ACTIONS = ['apply', 'delete', 'scale', 'route', 'gate', 'command'] as const;
+export const AUDIT_ACTIONS = ['apply', 'delete', 'scale', 'route', 'gate', 'command', 'move'] as const;
 export type AuditAction = (typeof AUDIT_ACTIONS)[number];
 
 export const AUDIT_OUTCOMES = ['pending', 'succeeded', 'failed', 'superseded'] as const;
@@ -67,6 +76,7 @@ export const AUDIT_ACTION_OF: Record<Operation['type'], AuditAction> = {
   deleteVersion: 'delete',
   deleteTemporalDeployment: 'delete',
   startGate: 'gate',
+  moveWorkflows: 'move',
 };
 
 /** How the audit names what lives in Temporal and not in the cluster. */

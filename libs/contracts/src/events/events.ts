@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ResourceRef } from '../kubernetes.js';
 import { CheckResult } from '../resources/analysis.js';
 import { describeErrors, fieldErrors } from '../resources/common.js';
-import { Digest, Failure, Intent, Written } from './action.js';
+import { Change, Digest, Failure, Intent, Written } from './action.js';
 import {
   Actor,
   BaseFacts,
@@ -16,6 +16,7 @@ import {
   Warning,
   WorkerFacts,
 } from './facts.js';
+import { BatchResult, MoveFacts } from './move.js';
 import { Brake, CommandFacts, RolloutFacts, Stop } from './rollout.js';
 
 /** An intent is known by the stream version of its `ActionIntended`. */
@@ -25,6 +26,11 @@ const reason = z.string();
 export const EVENT_DATA = {
   WorkerObserved: WorkerFacts,
   WorkerDeletionStarted: z.object({ orphan: z.boolean() }),
+  /** Under `onDelete: Drain`, the deletion waits between these two for pinned work to end. */
+  DrainStarted: z.object({}),
+  DrainEnded: z.object({ reason }),
+  /** The deletion leaves so many pinned workflows without a worker; `null` if they could not be counted. */
+  WorkflowsStranded: z.object({ workflows: z.int().nullable() }),
   /** Nothing is left to clean up, so the finalizer may go. */
   WorkerReleased: z.object({}),
   WorkerDeleted: z.object({}),
@@ -45,10 +51,15 @@ export const EVENT_DATA = {
   /** A Deployment tells of a pause, an abort or their end that the history lacks. */
   BrakeFound: Brake,
   CommandHandled: CommandFacts,
+  /** A move ends with its `CommandHandled`. */
+  MoveStarted: MoveFacts,
+  WorkflowsMoved: BatchResult.extend({ command: z.string(), next: z.string().nullable() }),
 
   BuildRecorded: z.object({ origin: z.enum(['created', 'updated', 'adopted']), recipe: RecordedSpec }),
   /** The Deployment is about to change. The new spec counts once the Deployment shows it. */
   BuildChangePlanned: z.object({ recipe: RecordedSpec }),
+  /** Someone has changed the live pod template, which is the build's from now on. */
+  DeploymentEdited: z.object({ deployment: z.string(), podTemplate: Digest, diff: z.array(Change) }),
   ConfigRecorded: z.object({ template: z.string(), body: Digest }),
   ServiceBaseRecorded: BaseFacts,
   VersionStatusChanged: z.object({ from: Status.nullable(), to: Status.nullable() }),
@@ -58,6 +69,9 @@ export const EVENT_DATA = {
   PinnedWorkEnded: z.object({}),
   SunsetStarted: z.object({ reason, since: z.string() }),
   SunsetCancelled: z.object({ reason }),
+  BuildSlept: z.object({ reason }),
+  /** It keeps a pod `until` then, whatever it does. */
+  BuildWoke: z.object({ reason, until: z.string().nullable() }),
   BuildAbandoned: z.object({}),
   /** Routing may have to return to the build, so it is kept at strength. */
   StandbyChanged: z.object({ standby: z.boolean() }),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { CheckResult } from '../resources/analysis.js';
 import { Actor } from './facts.js';
+import { MoveCounts } from './move.js';
 
 // What events say of rollouts. These shapes are stored: add to them, never change them.
 
@@ -43,5 +44,6 @@ export const CommandFacts = z.object({
   reason: z.string().nullable(),
   phase: z.enum(['Done', 'Rejected']),
   message: z.string(),
+  counts: MoveCounts.optional(),
 });
 export type CommandFacts = z.infer<typeof CommandFacts>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Count, Duration, exactlyOne, ObjectName, Verbatim, withRules } from './common.js';
+import { atLeast, Count, Duration, exactlyOne, ObjectName, Verbatim, withRules } from './common.js';
 import { ConnectionRef } from './connection.js';
 import { Rollout } from './rollout.js';
 
@@ -32,10 +32,26 @@ export const ObservedWorkerSpec = z.object({
     .object({
       scaledownDelay: Duration.default('1h').describe('From Drained until 0 replicas.'),
       deleteDelay: Duration.default('24h').describe('From 0 replicas until the build is deleted.'),
+      onDelete: z
+        .enum(['Immediate', 'Drain'])
+        .optional()
+        .describe(
+          'With Drain, a deleted worker keeps each build until its pinned work ends. Immediate by default.',
+        ),
     })
     .prefault({}),
 });
 export type ObservedWorkerSpec = z.infer<typeof ObservedWorkerSpec>;
+
+const DrainingDeployment = withRules(
+  z.object({
+    replicas: Count.optional().describe('Replicas of a Draining build without an autoscaler.'),
+    sleepAfter: Duration.optional().describe(
+      'A Draining build without a task for this long goes to 0 until one comes.',
+    ),
+  }),
+  atLeast('sleepAfter', '1s'),
+);
 
 export const WorkerSpec = withRules(
   ObservedWorkerSpec.extend({
@@ -48,9 +64,7 @@ export const WorkerSpec = withRules(
     minReadySeconds: Count.optional(),
     progressDeadlineSeconds: Count.optional(),
     deploymentLabels: z.record(z.string(), z.string()).optional(),
-    drainingDeployment: z
-      .object({ replicas: Count.optional().describe('Replicas of a Draining build without an autoscaler.') })
-      .optional(),
+    drainingDeployment: DrainingDeployment.optional(),
     rollout: Rollout,
     service: Verbatim.optional().describe('A ServiceSpec. {} opts in to one Service per build.'),
   }),

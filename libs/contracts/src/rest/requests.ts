@@ -96,6 +96,14 @@ export const AuditParameters = z.strictObject({
 });
 export type AuditParameters = z.output<typeof AuditParameters>;
 
+export const UsageParameters = z
+  .strictObject({ namespace: Text.optional(), worker: Text.optional(), ...period })
+  .refine(({ since = -Infinity, until = Infinity }) => since <= until, {
+    path: ['until'],
+    message: 'must not be before since',
+  });
+export type UsageParameters = z.output<typeof UsageParameters>;
+
 export const StreamParameters = z.strictObject({ namespace: Text.optional() });
 export type StreamParameters = z.output<typeof StreamParameters>;
 

@@ -29,12 +29,32 @@ export const CopyView = z.object({
 });
 export type CopyView = z.infer<typeof CopyView>;
 
+export const PinnedWork = z.object({
+  count: z.int(),
+  oldestStartedAt: Timestamp.nullable(),
+  types: z.array(z.object({ name: z.string(), count: z.int() })).describe('The 20 most frequent, at most.'),
+  query: z.string().describe('Lists them in Temporal.'),
+  countedAt: Timestamp.describe('When these figures were first found. A count that agrees changes nothing.'),
+});
+export type PinnedWork = z.infer<typeof PinnedWork>;
+
 export const VersionView = z.object({
   buildID: z.string(),
   status: Status.nullable().describe('null while it is not yet known.'),
   since: Timestamp,
   deployment: z.string().nullable(),
-  pinned: z.boolean().describe('It has running pinned workflows, and so counts as Draining.'),
+  pinned: z
+    .union([PinnedWork, z.boolean()])
+    .describe('What holds a Draining build, once that is counted. Otherwise the same as keptAsDraining.'),
+  keptAsDraining: z.boolean().describe('It has running pinned workflows that its status does not show.'),
+  replicas: z
+    .object({ desired: z.int(), ready: z.int() })
+    .nullable()
+    .describe('null without a Deployment, and for a past moment.'),
+  rampPercentage: z.number().nullable().describe('null unless it is Ramping.'),
+  asleep: z.boolean(),
+  scaleDownAt: Timestamp.nullable().describe('null while it has work, and for a past moment.'),
+  deleteAt: Timestamp.nullable(),
   standby: z.boolean().describe('Routing may return to it, so it is kept as if it were Current.'),
   resources: z.array(CopyView),
 });
@@ -132,6 +152,20 @@ export const Plan = z.object({
   warnings: z.array(Warning),
 });
 export type Plan = z.infer<typeof Plan>;
+
+export const UsageItem = z.object({
+  namespace: z.string(),
+  worker: z.string(),
+  buildID: z.string(),
+  status: Status.nullable().describe('null for the time before it was known.'),
+  replicaHours: z.number(),
+  cpuCoreHours: z.number(),
+  memoryGibHours: z.number(),
+});
+export type UsageItem = z.infer<typeof UsageItem>;
+
+export const Usage = z.object({ items: z.array(UsageItem) });
+export type Usage = z.infer<typeof Usage>;
 
 export const CommandList = z.object({ items: z.array(CommandObject).describe('Oldest first.') });
 export type CommandList = z.infer<typeof CommandList>;

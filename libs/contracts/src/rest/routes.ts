@@ -86,6 +86,13 @@ export const ROUTES = {
       'text/csv': 'A header, then one row an entry.',
     },
   },
+  getUsage: {
+    method: 'get',
+    path: '/v1/usage',
+    summary: "What each build's pods have requested over time, in each status.",
+    query: requests.UsageParameters,
+    response: responses.Usage,
+  },
   streamEvents: {
     method: 'get',
     path: '/v1/events/stream',

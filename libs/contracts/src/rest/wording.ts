@@ -72,6 +72,14 @@ function describeFact({ type, data }: Fact): string {
       return data.full ? 'all steps' : 'the present step';
     case 'CommandHandled':
       return `${describeCommand(data)} (${data.phase}: ${data.message})`;
+    case 'MoveStarted':
+      return `to ${data.to}${data.query ? `, where ${data.query}` : ''}${data.dryRun ? ' (dry run)' : ''}`;
+    case 'WorkflowsMoved':
+      return `${data.moved} moved, ${data.failures.length} failed`;
+    case 'WorkflowsStranded':
+      return `${data.workflows ?? 'an unknown number'} left behind`;
+    case 'DeploymentEdited':
+      return `${data.deployment}${data.diff.length > 0 ? `: ${data.diff.map(({ path }) => path).join(', ')}` : ''}`;
     case 'StandbyChanged':
       return data.standby ? 'kept at strength' : 'no longer kept at strength';
     case 'ReplicasObserved':

@@ -1,4 +1,5 @@
 import {
+  Annotations,
   type Change,
   type JsonObject,
   type Plan,
@@ -7,7 +8,7 @@ import {
   resourceKey,
   type WorkerPath,
 } from '#contracts';
-import { differences, removalOf, reversed, toChanges } from '../data/diff.js';
+import { type Difference, differences, removalOf, reversed, toChanges } from '../data/diff.js';
 import { writtenOf } from '../model/managed-fields.js';
 import { bodiesOf, type Snapshot } from '../model/snapshot.js';
 import { hasWork, isAbout, isRouted, type OpenIntent, type WorkerState } from '../model/state.js';
@@ -60,7 +61,9 @@ function changesBetween(from: JsonObject | undefined, to: JsonObject): Change[] 
   const dropped = (from ? differences(to, from) : [])
     .filter((back) => !set.some(({ path }) => path.every((step, i) => step === back.path[i])))
     .map(reversed);
-  return toChanges([...set, ...dropped].filter(({ path }) => path[1] !== 'ownerReferences'));
+  const isOwner = ({ path }: Difference): boolean =>
+    path[1] === 'ownerReferences' || path[2] === Annotations.owner;
+  return toChanges([...set, ...dropped].filter((difference) => !isOwner(difference)));
 }
 
 function itemFor({ state, proposed }: DryRun, intent: OpenIntent, bodies: Snapshot['bodies']): PlanItem[] {

@@ -77,15 +77,16 @@ export function recordedSnapshot(
   stripTemporalPrefix: boolean,
 ): Snapshot {
   const worker = standIn(Kinds.WorkerDeployment, { name, uid: state.worker?.uid });
-  const deployments = state.builds.flatMap(({ buildID, spec }) =>
-    (spec?.deployments ?? []).map((deployment) =>
-      standIn(Kinds.Deployment, {
+  const deployments = state.builds.flatMap(({ buildID, spec, asleep }) =>
+    (spec?.deployments ?? []).map((deployment) => ({
+      spec: { replicas: asleep ? 0 : 1 },
+      ...standIn(Kinds.Deployment, {
         name: deployment.name,
         labels: { ...buildLabels(name, buildID), [GROUP_LABEL]: deployment.group },
         annotations: spec ? specAnnotations(spec) : undefined,
         ownerReferences: [controllerReference(worker)],
       }),
-    ),
+    })),
   );
   const copies = state.copies.map(({ resource, body, written }) => {
     const applied = bodies.get(body);
@@ -122,6 +123,7 @@ export function recordedSnapshot(
     bodies,
     readings: recordedReadings(state),
     evidence: NO_EVIDENCE,
+    figures: [],
     attempts: [],
   };
 }

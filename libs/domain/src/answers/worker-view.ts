@@ -4,13 +4,15 @@ import {
   type Failure,
   resourceKey,
   type ResourceRef,
+  type VersionView,
   type WorkerPath,
   type WorkerView,
 } from '#contracts';
 import type { LatestChecks } from '../model/evidence.js';
 import { concernsCopy } from '../model/evolve-action.js';
+import type { BuildFigures } from '../model/figures.js';
 import { copyName } from '../model/names.js';
-import type { OpenIntent, WorkerState } from '../model/state.js';
+import { type Build, type OpenIntent, trueStatus, type WorkerState } from '../model/state.js';
 import type { Placement } from '../plan/placement/place.js';
 import { rolloutStatus } from '../status/rollout-status.js';
 
@@ -49,11 +51,50 @@ export function copyStandings(worker: string, state: WorkerState, placements: Pl
   return [...found.values()];
 }
 
+/** What is kept beside the log, and so only known of the present. */
+export interface Latest {
+  latestChecks?: LatestChecks;
+  figures?: readonly BuildFigures[];
+}
+
+const timeOf = (at: number | undefined): string | null =>
+  at === undefined ? null : new Date(at).toISOString();
+
+function viewBuild(
+  { routing }: WorkerState,
+  build: Build,
+  figures?: BuildFigures,
+): Omit<VersionView, 'resources'> {
+  const { buildID, status, since, spec, pinned, standby, asleep } = build;
+  // The figures follow the events by a moment.
+  const work = trueStatus(build) === 'Draining' ? figures?.pinned : undefined;
+  return {
+    buildID,
+    status,
+    since: new Date(since).toISOString(),
+    deployment: spec?.deployments[0].name ?? null,
+    pinned: work
+      ? {
+          ...work,
+          oldestStartedAt: timeOf(work.oldestStartedAt),
+          countedAt: new Date(work.countedAt).toISOString(),
+        }
+      : pinned,
+    keptAsDraining: pinned,
+    standby,
+    replicas: figures?.replicas ?? null,
+    rampPercentage: routing?.ramping === buildID ? routing.percentage : null,
+    asleep,
+    scaleDownAt: timeOf(figures?.scaleDownAt),
+    deleteAt: timeOf(figures?.deleteAt),
+  };
+}
+
 export function viewWorker(
   { namespace, name }: WorkerPath,
   state: WorkerState,
   placements: Placement[],
-  latestChecks?: LatestChecks,
+  { latestChecks, figures = [] }: Latest = {},
 ): WorkerView {
   const { worker, routing, builds } = state;
   const copies = copyStandings(name, state, placements);
@@ -76,14 +117,13 @@ export function viewWorker(
     readiness: state.readiness,
     rollout: rolloutStatus(state, latestChecks) ?? null,
     warnings: state.warnings,
-    versions: builds.map(({ buildID, status, since, spec, pinned, standby }) => ({
-      buildID,
-      status,
-      since: new Date(since).toISOString(),
-      deployment: spec?.deployments[0].name ?? null,
-      pinned,
-      standby,
-      resources: resourcesOf(buildID),
+    versions: builds.map((build) => ({
+      ...viewBuild(
+        state,
+        build,
+        figures.find(({ buildID }) => buildID === build.buildID),
+      ),
+      resources: resourcesOf(build.buildID),
     })),
   };
 }

@@ -57,7 +57,7 @@ export function isOrphan(object: KubeObject): boolean {
   );
   const marks = [Annotations.revision, Annotations.template, Annotations.service];
   const made = official !== undefined || marks.some((mark) => annotationOf(object, mark) !== undefined);
-  return made && !object.metadata.ownerReferences?.length && !isClone(object);
+  return made && !object.metadata.ownerReferences?.length && !controllerOf(object) && !isClone(object);
 }
 
 /** By Build ID and then by group. */
@@ -90,7 +90,7 @@ export function replicasOf(deployment: KubeObject): number {
 
 export function podCount(
   deployment: KubeObject,
-  which: 'replicas' | 'updatedReplicas' | 'availableReplicas',
+  which: 'replicas' | 'updatedReplicas' | 'readyReplicas' | 'availableReplicas',
 ): number {
   return numberAt(deployment, 'status', which) ?? 0;
 }

@@ -1,6 +1,6 @@
 import type { CheckResult, Outcomes } from '#contracts';
 
-// What the checks have gathered. The leader keeps it between passes and stores none of it: a new leader looks afresh.
+// What the checks and the wait for sleep have gathered. The leader keeps it between passes and stores none of it: a new leader looks afresh.
 
 /** What both builds did between two looks. */
 export interface Period {
@@ -27,6 +27,17 @@ export interface Tally {
   suspicion?: { sentAt: number; seenAt: number };
 }
 
+/** A time in which a Draining build has had no task. */
+export interface Lull {
+  /** No task is known since then. */
+  since: number;
+  /** From when to when its queues have been seen without a task, and without a gap. */
+  seenFrom: number;
+  seenUntil: number;
+  /** What each of its workers last said of its tasks. */
+  tasks?: Record<string, string>;
+}
+
 export interface Evidence {
   /** Each key names a check and the stretch of the rollout that it is about. */
   tallies: ReadonlyMap<string, Tally>;
@@ -34,6 +45,8 @@ export interface Evidence {
   restarts: ReadonlyMap<string, ReadonlyMap<string, number>>;
   /** The last results, with the version of the event that began their rollout. */
   latest?: LatestChecks;
+  /** By Build ID. */
+  lulls?: ReadonlyMap<string, Lull>;
 }
 
 export interface LatestChecks {

@@ -1,9 +1,24 @@
-import type { DomainEvent } from '#contracts';
+import type { DomainEvent, EventData } from '#contracts';
 import { upsert } from '../data/lists.js';
+import { parseTime } from '../data/time.js';
 import { brakeOf, isAborted } from './brake.js';
-import { fromRecorded } from './build-spec.js';
+import { type BuildSpec, fromRecorded } from './build-spec.js';
 import { type Cause, causeOf } from './cause.js';
 import { type Build, findBuild, hasWork, isRouted, type WorkerState } from './state.js';
+
+/** A change that is planned takes the edit along, unless it brings other pods. */
+function edited({ spec, nextSpec }: Build, edit: EventData<'DeploymentEdited'>): Partial<Build> {
+  const before = spec?.deployments.find(({ name }) => name === edit.deployment)?.podTemplate;
+  const withEdit = (known: BuildSpec): BuildSpec => {
+    const deployments = known.deployments.map((each) =>
+      each.name === edit.deployment && each.podTemplate === before
+        ? { ...each, podTemplate: edit.podTemplate }
+        : each,
+    );
+    return { ...known, deployments: deployments as BuildSpec['deployments'] };
+  };
+  return { spec: spec && withEdit(spec), nextSpec: nextSpec && withEdit(nextSpec) };
+}
 
 function changes(build: Build, event: DomainEvent, cause: Cause): Partial<Build> | undefined {
   // An old build starts each phase without a resting count, but a raise by hand runs its time.
@@ -23,6 +38,8 @@ function changes(build: Build, event: DomainEvent, cause: Cause): Partial<Build>
     }
     case 'BuildChangePlanned':
       return { cause, nextSpec: fromRecorded(event.data.recipe) };
+    case 'DeploymentEdited':
+      return edited(build, event.data);
     case 'ConfigRecorded':
       return {
         configs: upsert(build.configs, ({ template }) => template === event.data.template, event.data),
@@ -45,9 +62,19 @@ function changes(build: Build, event: DomainEvent, cause: Cause): Partial<Build>
     case 'PinnedWorkEnded':
       return { cause, pinned: false, pinnedUntil: event.occurredAt };
     case 'SunsetStarted':
-      return { cause, sizes, sunsetSince: Date.parse(event.data.since) };
+      return { cause, sizes, asleep: false, sunsetSince: Date.parse(event.data.since) };
     case 'SunsetCancelled':
       return { cause, sunsetSince: null, abandoned: false };
+    case 'BuildSlept':
+      return { cause, asleep: true, sizes: build.sizes.map((size) => ({ ...size, raised: null })) };
+    case 'BuildWoke':
+      return {
+        cause,
+        asleep: false,
+        awakeUntil: parseTime(event.data.until ?? undefined) ?? build.awakeUntil,
+      };
+    case 'WorkflowsStranded':
+      return { stranded: event.data };
     case 'BuildAbandoned':
       return { cause, abandoned: true };
     case 'StandbyChanged':
@@ -96,6 +123,9 @@ function newBuild(buildID: string, cause: Cause, since: number): Build {
     pinned: false,
     pinnedUntil: null,
     standby: false,
+    asleep: false,
+    awakeUntil: 0,
+    stranded: null,
     sunsetSince: null,
     abandoned: false,
     gates: [],

@@ -76,6 +76,7 @@ function rolloutAfter(before: WorkerState, after: WorkerState, event: DomainEven
   switch (event.type) {
     case 'TargetChanged':
       return begun(after, after.target, causeOf(event));
+    case 'DrainStarted':
     case 'WorkerDeleted':
     case 'HistoryGapDetected':
       return null;

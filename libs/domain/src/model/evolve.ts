@@ -6,6 +6,7 @@ import { causeOf } from './cause.js';
 import { evolveAction } from './evolve-action.js';
 import { evolveBrakes } from './evolve-brake.js';
 import { evolveBuild } from './evolve-build.js';
+import { evolveMoves } from './evolve-move.js';
 import { evolveRollout } from './evolve-rollout.js';
 import { type Build, COMMANDS_REMEMBERED, type WorkerState } from './state.js';
 
@@ -28,16 +29,39 @@ function apply(state: WorkerState, event: DomainEvent): WorkerState {
       const isResized = (['replicas', 'drainingReplicas'] as const).some(
         (key) => worker[key] !== state.worker?.[key],
       );
-      return { ...state, worker, resized: isResized ? cause : state.resized };
+      // A companion cannot scale, and so could wake nothing.
+      const builds =
+        worker.mode === 'companion' ? state.builds.map((b) => ({ ...b, asleep: false })) : state.builds;
+      return { ...state, worker, builds, resized: isResized ? cause : state.resized };
     }
     case 'WorkerDeletionStarted': {
       const deletion = event.data.orphan ? 'orphaning' : 'running';
       return { ...state, worker: state.worker && { ...state.worker, cause, deletion } };
     }
+    case 'DrainStarted': {
+      const builds = state.builds.map((build) => ({ ...build, standby: false }));
+      return { ...state, drain: 'running', target: null, builds };
+    }
+    case 'DrainEnded': {
+      // The limits on a deletion's time run from here.
+      const worker = state.worker && {
+        ...state.worker,
+        cause: { ...cause, actor: state.worker.cause.actor },
+      };
+      return { ...state, drain: 'ended', worker };
+    }
     case 'WorkerReleased':
       return { ...state, worker: state.worker && { ...state.worker, deletion: 'released' } };
     case 'WorkerDeleted':
-      return { ...state, worker: null, target: null, routing: null, readiness: null, builds: [] };
+      return {
+        ...state,
+        worker: null,
+        drain: null,
+        target: null,
+        routing: null,
+        readiness: null,
+        builds: [],
+      };
     case 'HistoryGapDetected': {
       const builds = state.builds.map((build) => ({ ...build, stale: true }));
       return { ...state, builds, target: null, gapUpTo: event.data.expectedEvents };
@@ -57,8 +81,8 @@ function apply(state: WorkerState, event: DomainEvent): WorkerState {
     case 'RolloutRetried':
       return { ...state, builds: unpinned(state, event.buildID) };
     case 'CommandHandled': {
-      const { uid, phase, message } = event.data;
-      const commands = [...state.commands, { uid, phase, message, at: event.occurredAt }];
+      const { uid, phase, message, counts } = event.data;
+      const commands = [...state.commands, { uid, phase, message, counts, at: event.occurredAt }];
       return { ...state, commands: commands.slice(-COMMANDS_REMEMBERED) };
     }
     case 'RoutingChanged':
@@ -102,6 +126,7 @@ export function evolve(state: WorkerState, event: DomainEvent): WorkerState {
   return {
     ...after,
     rollout: evolveRollout(state, after, event),
+    moves: evolveMoves(state.moves, event),
     version: event.version,
     latestAt: Math.max(state.latestAt, event.occurredAt),
   };

@@ -18,6 +18,10 @@ export function copyName(worker: string, template: string, buildID: string): str
   return hashedName(`${worker}-${template}-${buildID}`, worker + template + buildID);
 }
 
+export function tetherName(worker: string, uid: string): string {
+  return hashedName(`${worker}-tether`, uid);
+}
+
 /** `isTaken` says whether a name is another build's: Build IDs that differ in case or punctuation collide. */
 export function deploymentName(worker: string, buildID: string, isTaken: (name: string) => boolean): string {
   const plain = dnsSafe(`${worker}-${buildID}`);

@@ -1,9 +1,12 @@
 import type {
+  Census,
+  Demand,
   DeploymentDescription,
   GateRun,
   Heartbeat,
   KubeObject,
   QueuePollers,
+  Refusal,
   TemporalEndpoint,
   VersionDescription,
   WorkerProblem,
@@ -21,6 +24,17 @@ export type TemporalQuestion = { endpoint: TemporalEndpoint } & (
   | { about: 'heartbeats'; buildIDs: string[]; occasion: number }
   /** The workflows that were started in this time. */
   | { about: 'workflows'; buildIDs: string[]; since: number; until?: number }
+  | { about: 'census' | 'demand' | 'workers'; buildID: string }
+  /** The pinned workflows that a command's filter selects: their number, or the page of them `after` a cursor. */
+  | { about: 'matches'; buildID: string; filter: string | null; occasion: string }
+  | {
+      about: 'batch';
+      buildID: string;
+      filter: string | null;
+      occasion: string;
+      size: number;
+      after: string | null;
+    }
 );
 
 export type Question =
@@ -44,6 +58,12 @@ export interface Answers {
   heartbeats: Heartbeat[];
   /** For each build, in the order of the question. */
   workflows: WorkflowOutcomes[];
+  census: Census | null;
+  demand: Demand | null;
+  /** One build's heartbeats, asked for when the budget has room. */
+  workers: Heartbeat[];
+  matches: { count: number } | Refusal;
+  batch: { runIDs: string[]; next: string | null } | Refusal;
   /** `mountFailure` is the kubelet's last word on a pod that is stuck before its containers. */
   pods: { items: KubeObject[]; mountFailure?: string } | Silence;
   /** One value for each series. */
@@ -57,8 +77,8 @@ export type Answer<Value> =
 /** What a source said. Its age runs from when the call was sent: the answer may be as old as that. */
 export type Reading = Answer<Answers[Question['about']]> & { askedAt: number };
 
-/** Each poll interval, each resync interval, after 4, 8 or 120 of those, or after so many milliseconds. */
-export type Cadence = 'poll' | 'resync' | 'idle' | 'rare' | 'seldom' | number;
+/** Each poll, wake poll or resync interval, after 4, 8 or 120 resync intervals, or after so many milliseconds. */
+export type Cadence = 'poll' | 'wake' | 'resync' | 'idle' | 'rare' | 'seldom' | number;
 
 export interface Need {
   question: Question;

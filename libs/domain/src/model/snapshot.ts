@@ -1,5 +1,6 @@
 import type { JsonObject, KubeObject, Mode } from '#contracts';
 import type { Evidence } from './evidence.js';
+import type { BuildFigures } from './figures.js';
 import type { Reading } from './readings.js';
 import type { WorkerState } from './state.js';
 import type { ExaminedTemplate } from './template.js';
@@ -42,7 +43,7 @@ export interface Snapshot {
   /** Whatever carries the worker's label, whoever owns it. */
   deployments: readonly KubeObject[];
   copies: readonly KubeObject[];
-  /** The kinds of recorded copies that cannot be watched, as `kindKey` names them. */
+  /** The kinds in use that cannot be watched, as `kindKey` names them. */
   unwatchedKinds: readonly string[];
   /** Other workers' Deployments that have a name which one of this worker's could want. */
   takenNames: readonly string[];
@@ -57,14 +58,18 @@ export interface Snapshot {
   readings: ReadonlyMap<string, Reading>;
   /** As the last decision left it. */
   evidence: Evidence;
+  /** As they are stored. */
+  figures: readonly BuildFigures[];
   attempts: readonly Attempt[];
 }
 
 /** The digests of the bodies that reconciling this state can read. */
 export function bodiesOf({ builds, intents }: WorkerState): string[] {
   return [
-    ...builds.flatMap(({ spec, configs, serviceBase }) => [
-      ...(spec?.deployments ?? []).flatMap(({ podTemplate, settings }) => [podTemplate, settings]),
+    ...builds.flatMap(({ spec, nextSpec, configs, serviceBase }) => [
+      ...[spec, nextSpec]
+        .flatMap((each) => each?.deployments ?? [])
+        .flatMap(({ podTemplate, settings }) => [podTemplate, settings]),
       ...configs.map(({ body }) => body),
       ...(serviceBase ? [serviceBase.body] : []),
     ]),

@@ -28,6 +28,7 @@ export interface View extends Readonly<Snapshot> {
 /** It must hold each time that a write is dispatched. Until it does, the write waits. */
 export type Precondition =
   | { type: 'idle'; buildID: string }
+  | { type: 'quiet'; endpoint: TemporalEndpoint; buildID: string }
   | { type: 'unpinned'; endpoint: TemporalEndpoint; buildID: string }
   | { type: 'routing'; endpoint: TemporalEndpoint; conflictToken: string }
   | { type: 'after'; time: number };

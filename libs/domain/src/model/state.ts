@@ -1,5 +1,6 @@
 import {
   type BaseFacts,
+  type BatchResult,
   type Brake,
   type CheckResult,
   type CommandFacts,
@@ -7,6 +8,7 @@ import {
   type GateFacts,
   type Intent,
   kindKey,
+  type MoveFacts,
   type Readiness,
   type ResourceRef,
   type RolloutFacts,
@@ -25,7 +27,7 @@ import type { Contention } from './contention.js';
 // The fold of one stream. It is plain JSON, and lists stand in for maps because the keys are users' text.
 
 /** Raise this when the shape below, `evolve` or `place` changes: stored folds of another version are made anew. */
-export const STATE_VERSION = 4;
+export const STATE_VERSION = 5;
 
 export interface Build {
   buildID: string;
@@ -52,6 +54,11 @@ export interface Build {
   pinnedUntil: number | null;
   /** Routing may have to return to it. */
   standby: boolean;
+  asleep: boolean;
+  /** It keeps a pod until then, whatever it does. */
+  awakeUntil: number;
+  /** The pinned workflows that the deletion of its worker leaves behind, once that has been said. */
+  stranded: { workflows: number | null } | null;
   sunsetSince: number | null;
   abandoned: boolean;
   gates: GateFacts[];
@@ -83,11 +90,20 @@ export interface BuildBrake extends Brake {
 }
 
 /** A command that has had its effect. Once its status says so, it is no longer needed. */
-export interface HandledCommand extends Pick<CommandFacts, 'uid' | 'phase' | 'message'> {
+export interface HandledCommand extends Pick<CommandFacts, 'uid' | 'phase' | 'message' | 'counts'> {
   at: number;
 }
 
 export const COMMANDS_REMEMBERED = 100;
+
+/** A `MoveWorkflows` that is under way. Of its `failures`, only the first few are kept. */
+export interface WorkflowMove extends MoveFacts, BatchResult {
+  buildID: string;
+  cause: Cause;
+  failed: number;
+  /** Where the list of workflows goes on: `null` at its start, and `false` past its end. */
+  cursor: string | null | false;
+}
 
 export interface Template extends TemplateFacts {
   cause: Cause;
@@ -124,6 +140,8 @@ export interface WorkerState {
   gapUpTo: number;
   /** Absent before the worker is created and after it is gone. */
   worker: (WorkerFacts & { cause: Cause; deletion: 'running' | 'orphaning' | 'released' | null }) | null;
+  /** Of a deletion under `onDelete: Drain`. */
+  drain: 'running' | 'ended' | null;
   /** The last change to the worker's counts of replicas, or to its autoscalers. */
   resized: Cause | null;
   target: string | null;
@@ -132,6 +150,7 @@ export interface WorkerState {
   leftInWatch: string | null;
   brakes: BuildBrake[];
   commands: HandledCommand[];
+  moves: WorkflowMove[];
   routing: RoutingFacts | null;
   readiness: Readiness | null;
   builds: Build[];
@@ -146,12 +165,14 @@ export const INITIAL_STATE: WorkerState = {
   latestAt: 0,
   gapUpTo: 0,
   worker: null,
+  drain: null,
   resized: null,
   target: null,
   rollout: null,
   leftInWatch: null,
   brakes: [],
   commands: [],
+  moves: [],
   routing: null,
   readiness: null,
   builds: [],
@@ -182,7 +203,12 @@ export function intentFor(state: WorkerState, resource: ResourceRef): OpenIntent
 export function effectiveStatus(build: Build): VersionStatus | null {
   if (build.stale) return null;
   if (build.standby) return 'Current';
-  return build.pinned ? 'Draining' : build.status;
+  return trueStatus(build);
+}
+
+/** What it is in Temporal, or Draining where pinned workflows say otherwise. */
+export function trueStatus({ pinned, status }: Build): VersionStatus | null {
+  return pinned ? 'Draining' : status;
 }
 
 export function isRouted(status: VersionStatus | null): boolean {

@@ -8,6 +8,7 @@ import {
   objectsAt,
   ObservedWorkerSpec,
   millisOf,
+  parseDuration,
   Rollout,
   stringAt,
   valueAt,
@@ -34,6 +35,7 @@ export interface Worker extends WorkerBasics {
   customBuildID: string | null;
   replicas: number | null;
   drainingReplicas: number | null;
+  sleepAfter: number | null;
   rollout: Rollout;
   service: JsonObject | null;
 }
@@ -122,6 +124,7 @@ export const readWorker = memoized((object: KubeObject): Read<Worker> => {
       customBuildID: spec.workerOptions.unsafeCustomBuildID ?? null,
       replicas: deployment.replicas ?? null,
       drainingReplicas: spec.drainingDeployment?.replicas ?? null,
+      sleepAfter: parseDuration(spec.drainingDeployment?.sleepAfter ?? '') ?? null,
       rollout: spec.rollout,
       service: spec.service ?? null,
     },

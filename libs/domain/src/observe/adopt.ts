@@ -1,6 +1,7 @@
 import {
   Annotations,
   isTerminating,
+  type JsonObject,
   type KubeObject,
   Labels,
   objectAt,
@@ -50,6 +51,14 @@ function polledEndpoint(
   return asked && own && view.settings.mode === 'companion' && placeOf(own) === placeOf(asked) ? asked : own;
 }
 
+/** A live pod template as a build's spec holds it. */
+export function podTemplateOf(deployment: KubeObject, { connection }: TemporalEndpoint): JsonObject {
+  const pods = objectAt(deployment, 'spec', 'template') ?? {};
+  // The official controller's hashes stay among the annotations: an update without them would restart the pods.
+  const metadata = { annotations: objectAt(pods, 'metadata', 'annotations') ?? {} };
+  return withoutServerDefaults(mergeMaps(withoutInjections(pods, connection), { metadata }));
+}
+
 /** A spec that would make this Deployment again. */
 function* specOf(
   deployment: KubeObject,
@@ -59,11 +68,7 @@ function* specOf(
   const pods = objectAt(deployment, 'spec', 'template') ?? {};
   if (objectsAt(pods, 'spec', 'containers').length === 0) return undefined;
   const revision = annotationOf(deployment, Annotations.revision);
-  // The official controller's hashes stay among the annotations: an update without them would restart the pods.
-  const metadata = { annotations: objectAt(pods, 'metadata', 'annotations') ?? {} };
-  const podTemplate = yield* stored(
-    withoutServerDefaults(mergeMaps(withoutInjections(pods, endpoint.connection), { metadata })),
-  );
+  const podTemplate = yield* stored(podTemplateOf(deployment, endpoint));
   const labels = without(deployment.metadata.labels ?? {}, ...Object.values(Labels));
   const liveSettings = settingsOf(labels, objectAt(deployment, 'spec') ?? {});
   // Another controller's Deployment counts as up to date, so that it is left alone until its worker changes.

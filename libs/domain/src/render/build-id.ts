@@ -29,7 +29,11 @@ export function buildIdOf(template: JsonObject, sourceHash: string): string {
   return prefix ? `${prefix}-${hash}` : hash;
 }
 
-/** The same for a worker's pod template and for the live one that another controller made from it. */
+/** The same for a worker's pod template and for the live one that a controller made from it, but for the spelling of quantities. */
+export function comparablePods(template: JsonObject, connection: ConnectionSpec): JsonObject {
+  return withoutServerDefaults(withoutInjections(template, connection));
+}
+
 export function adoptedHashOf(template: JsonObject, connection: ConnectionSpec): string {
-  return digestOf(canonicalPod(withoutServerDefaults(withoutInjections(template, connection)))).slice(0, 16);
+  return digestOf(canonicalPod(comparablePods(template, connection))).slice(0, 16);
 }

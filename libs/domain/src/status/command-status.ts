@@ -1,13 +1,31 @@
 import type { CommandStatus, KubeObject } from '#contracts';
 import { kubeTime } from '../data/time.js';
 import type { View } from '../model/stage.js';
+import type { WorkflowMove } from '../model/state.js';
+import { describeMove } from '../plan/commands/batches.js';
 import { isFinished } from '../plan/commands/commands.js';
 
+function progressOf({ state }: View, move: WorkflowMove): CommandStatus {
+  const { uid, moved, failed } = move;
+  const failure = state.intents.find(
+    ({ operation }) => 'command' in operation && operation.command === uid,
+  )?.failure;
+  const cause =
+    failure?.message ?? (state.readiness?.reason === 'TemporalStateFetchFailed' && state.readiness.message);
+  const message = `${describeMove(move)} ${cause ? `It waits, and is tried again: ${cause}` : 'It goes on.'}`;
+  return { phase: 'Pending', message, moved, failed };
+}
+
 /** `Done` comes once routing has been tried and the mark is on the Deployment, so that it outlives the database. */
-export function commandStatus({ state }: View, command: KubeObject): CommandStatus | undefined {
+export function commandStatus(view: View, command: KubeObject): CommandStatus | undefined {
+  const { state } = view;
+  if (isFinished(command)) return undefined;
+  const move = state.moves.find(({ uid }) => uid === command.metadata.uid);
+  if (move) return move.dryRun ? undefined : progressOf(view, move);
   const handled = state.commands.find(({ uid }) => uid === command.metadata.uid);
-  if (!handled || isFinished(command)) return undefined;
-  const { phase, message, at } = handled;
+  if (!handled) return undefined;
+  const { phase, message, counts, at } = handled;
+  if (counts) return { phase, message, ...counts, finishedAt: kubeTime(at) };
   const writes = state.intents.filter(
     ({ operation: { type }, failure }) =>
       type === 'adopt' || (!failure && (type === 'setRamp' || type === 'setCurrent')),

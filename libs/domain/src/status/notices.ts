@@ -1,5 +1,6 @@
 import type { DomainEvent, KubeObject } from '#contracts';
 import type { Snapshot } from '../model/snapshot.js';
+import { describeStranded } from '../plan/finalize/stranded.js';
 
 /** A Kubernetes Event. */
 export interface Notice {
@@ -54,6 +55,22 @@ function aboutWorker(event: DomainEvent): Wording | undefined {
       return ['Warning', event.type, `${build} has running pinned workflows and is kept as Draining.`];
     case 'SunsetStarted':
       return ['Normal', event.type, `${build} is being scaled down: ${event.data.reason}.`];
+    case 'BuildSlept':
+      return ['Normal', event.type, `${build} sleeps: ${event.data.reason}.`];
+    case 'BuildWoke':
+      return ['Normal', event.type, `${build} wakes: ${event.data.reason}.`];
+    case 'DeploymentEdited':
+      return ['Normal', event.type, `${build} keeps the pod template that was edited by hand.`];
+    case 'DrainStarted':
+      return [
+        'Normal',
+        event.type,
+        'The worker takes no new work, and goes once its pinned workflows have ended.',
+      ];
+    case 'WorkflowsStranded': {
+      const advice = 'With sunset.onDelete: Drain, a deletion waits for such workflows.';
+      return ['Warning', event.type, `${describeStranded(event.buildID, event.data.workflows)} ${advice}`];
+    }
     case 'BuildAbandoned':
       return ['Warning', event.type, `${build} is removed, with whatever is pinned to it.`];
     case 'HistoryGapDetected':

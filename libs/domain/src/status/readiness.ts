@@ -19,12 +19,14 @@ import { readWorker } from '../model/worker.js';
 import type { Verdicts } from '../observe/idle.js';
 import { describeTrouble, findTrouble } from '../observe/pods.js';
 import type { Target } from '../plan/build/target.js';
+import type { Rests } from '../plan/sleep/sleep.js';
 
 /** How far a worker has come. */
 export interface Standing {
   target: Target;
   described: DeploymentDescription | undefined;
   verdicts: Verdicts;
+  rests: Rests;
   /** What keeps the target from being made or observed. */
   problem?: WorkerProblem;
   /** What keeps routing from moving to it. */

@@ -1,6 +1,7 @@
 import type { JsonObject, KubeObject } from '#contracts';
 import type { Stage, View } from '../model/stage.js';
 import { highWaterMark, markedObjects } from '../observe/gap.js';
+import { DELETING } from '../plan/finalize/finalize.js';
 import type { CopyReport } from '../plan/placement/copies.js';
 import { commandStatus } from './command-status.js';
 import { readinessOf, recordReadiness, type Standing } from './readiness.js';
@@ -14,7 +15,7 @@ export interface StatusReport {
   recordedEvents?: number;
 }
 
-const DELETING = { reason: 'Deleting', message: 'The worker is being deleted.' } as const;
+const GOING = { reason: 'Deleting', message: DELETING } as const;
 const SETTLING = {
   reason: 'WaitingForConfig',
   message: 'The worker or its config has just changed. A build is made once both have been still for 2 s.',
@@ -32,10 +33,24 @@ export function* reportWorker(view: View, standing: Standing | undefined): Stage
     return [{ object, status: yield* workerStatus(view, object, standing, readiness) }];
   }
   if (!object || state.worker?.deletion !== 'running') return [];
-  yield* recordReadiness(view, DELETING);
+  yield* recordReadiness(view, GOING);
   const failure = state.intents.find((intent) => intent.failure)?.failure;
-  const message = `${DELETING.message}${failure ? ` Waiting for: ${failure.message}` : ''}`;
-  return [{ object, status: statusWithProblem(object, { ...DELETING, message }, now) }];
+  const message = `${DELETING}${failure ? ` Waiting for: ${failure.message}` : ''}`;
+  return [{ object, status: statusWithProblem(object, { ...GOING, message }, now) }];
+}
+
+function commandStatuses(view: View): StatusReport[] {
+  return view.commands.flatMap((object) => {
+    const status = commandStatus(view, object);
+    return status ? [{ object, status }] : [];
+  });
+}
+
+/** A move always has a write moments away, and its count is what a lost database resumes from. */
+export function statusesOfMoves(view: View): StatusReport[] {
+  return commandStatuses(view).filter(({ object }) =>
+    view.state.moves.some(({ uid }) => uid === object.metadata.uid),
+  );
 }
 
 /** The statuses of the templates, the commands and the worker, with the length of the history where they keep it. */
@@ -48,11 +63,7 @@ export function statusesOf(
     .filter(({ facts }) => !facts.deleting && !view.state.worker?.deletion)
     .map((template) => ({ object: template.object, status: templateStatus(view, template, copies) }));
   const marked = markedObjects(view);
-  const commands = view.commands.flatMap((object) => {
-    const status = commandStatus(view, object);
-    return status ? [{ object, status }] : [];
-  });
-  return [...templates, ...commands, ...worker].map((report) =>
+  return [...templates, ...commandStatuses(view), ...worker].map((report) =>
     marked.includes(report.object) ? { ...report, recordedEvents: highWaterMark(view.state) } : report,
   );
 }

@@ -60,7 +60,8 @@ function versionOf(view: View, buildID: string, fallback: string): VersionReport
   };
 }
 
-function noteOn(view: View, build: Build, doubted: boolean): string | undefined {
+function noteOn(view: View, build: Build, { verdicts, rests }: Standing): string | undefined {
+  const doubted = isDoubted(verdicts, build);
   const failing = view.state.intents.find(
     (i) => i.buildID === build.buildID && i.failure && !concernsCopy(i),
   );
@@ -69,6 +70,9 @@ function noteOn(view: View, build: Build, doubted: boolean): string | undefined 
   if (isRouted(build.status) && build.buildID !== view.state.routing?.ramping && !doubted)
     return `It is ${build.status} where the worker was before, and stays until it is annotated ${Annotations.abandon}.`;
   if (build.standby) return 'Kept at strength: routing may return to it.';
+  if (build.asleep) return 'Asleep: it wakes when a task comes for it.';
+  const { doubt } = rests.get(build.buildID) ?? {};
+  if (doubt) return `Kept awake: ${doubt}.`;
   if (build.pinned) return 'Kept as Draining: it has running pinned workflows.';
   if (doubted) return 'Held: Temporal has not confirmed its status.';
   return isAborted(view.state, build.buildID) ? 'It was aborted.' : undefined;
@@ -149,7 +153,7 @@ export function* workerStatus(
   standing: Standing,
   readiness: WorkerProblem,
 ): Stage<WorkerStatus> {
-  const { target, described, verdicts } = standing;
+  const { target, described } = standing;
   const { routing, builds } = view.state;
   // Where the log has a gap and Temporal does not fill it, the status as it stands is the latest word.
   if (!described && reportedVersions(view.worker).some(({ buildID }) => isUnknown(view, stringAt(buildID)))) {
@@ -166,7 +170,7 @@ export function* workerStatus(
       ...versionOf(view, build.buildID, 'NotRegistered'),
       drainedSince: build.status === 'Drained' ? kubeTime(build.since) : undefined,
       eligibleForDeletion: isDeletable(view, build) || undefined,
-      message: noteOn(view, build, isDoubted(verdicts, build)),
+      message: noteOn(view, build, standing),
     }));
   return {
     observedGeneration: worker.metadata.generation,

@@ -237,6 +237,8 @@ export class Given {
       }
       case 'pinned':
         return { value: (isOwn && this.pinned[question.buildID]) || 0 };
+      case 'census':
+        return { value: null };
       default:
         return { value: question.about === 'pollers' ? this.pollers : this.gateRun };
     }

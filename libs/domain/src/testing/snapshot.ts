@@ -41,6 +41,7 @@ export function snapshotOf(state: WorkerState, { configMap = () => null, ...part
     bases: {},
     readings: new Map(),
     evidence: NO_EVIDENCE,
+    figures: [],
     attempts: [],
     ...parts,
     templates: examineTemplates(

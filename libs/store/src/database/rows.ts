@@ -5,7 +5,7 @@ export function storable(text: string): string {
 
 type Column<Item> =
   | [type: 'text' | 'bigint', value: (item: Item) => string | null]
-  | [type: 'integer', value: (item: Item) => number | null]
+  | [type: 'integer' | 'float8', value: (item: Item) => number | null]
   | [type: 'boolean', value: (item: Item) => boolean]
   | [type: 'timestamptz', value: (item: Item) => number]
   | [type: 'json', value: (item: Item) => unknown];

@@ -1,6 +1,13 @@
 import type { DataSource } from 'typeorm';
 import { parseKey, workerKey } from '#contracts';
-import { type Attempt, INITIAL_STATE, type LatestChecks, STATE_VERSION, type WorkerState } from '#domain';
+import {
+  type Attempt,
+  type BuildFigures,
+  INITIAL_STATE,
+  type LatestChecks,
+  STATE_VERSION,
+  type WorkerState,
+} from '#domain';
 import { foldEvents } from '../projections/projection.js';
 import {
   type ExecutorFence,
@@ -10,6 +17,7 @@ import {
   refoldStatement,
 } from './append-statement.js';
 import { type EventRow, readEvent } from './event-row.js';
+import { figuresStatement } from './figures-statement.js';
 
 export const CLAIM_MS = 5000;
 
@@ -27,6 +35,7 @@ export interface LoadedStream extends Stream {
   claimedForMs: number;
   /** No executor has taken the dispatched intents yet. */
   waiting: boolean;
+  figures: BuildFigures[];
 }
 
 export interface Claim extends Stream {
@@ -51,15 +60,27 @@ export class EventStore {
   constructor(private readonly database: DataSource) {}
 
   async load(key: string): Promise<LoadedStream> {
-    const [row] = await this.query<StreamRow & { claimed_for: number; waiting: boolean }>(
+    const [row] = await this.query<
+      StreamRow & { claimed_for: number; waiting: boolean; figures: BuildFigures[] | null }
+    >(
       key,
       `SELECT s.version, turn, attempts, cleared, state, cleared_epoch IS NOT NULL AND cleared <> '{}' AS waiting,
-         greatest(${millis('claimed_until - clock_timestamp()')}, 0) AS claimed_for
+         greatest(${millis('claimed_until - clock_timestamp()')}, 0) AS claimed_for,
+         (SELECT builds FROM figures WHERE namespace = $1 AND worker = $2) AS figures
        FROM streams s ${FOLD} WHERE s.namespace = $1 AND s.worker = $2`,
     );
     if (!row)
-      return { state: INITIAL_STATE, turn: 0, attempts: [], dispatch: [], claimedForMs: 0, waiting: false };
-    return { ...(await this.toStream(key, row)), claimedForMs: row.claimed_for, waiting: row.waiting };
+      return {
+        state: INITIAL_STATE,
+        turn: 0,
+        attempts: [],
+        dispatch: [],
+        claimedForMs: 0,
+        waiting: false,
+        figures: [],
+      };
+    const { claimed_for: claimedForMs, waiting, figures } = row;
+    return { ...(await this.toStream(key, row)), claimedForMs, waiting, figures: figures ?? [] };
   }
 
   /** False, with nothing written, when the stream has moved on or the lease or claim is lost. */
@@ -78,6 +99,10 @@ export class EventStore {
   async showChecks(key: string, latest: LatestChecks): Promise<void> {
     const update = 'UPDATE streams SET latest_checks = $3 WHERE namespace = $1 AND worker = $2';
     await this.query(key, update, JSON.stringify(latest));
+  }
+
+  async showFigures(key: string, figures: readonly BuildFigures[], epoch: number): Promise<void> {
+    await this.database.query(...figuresStatement(key, figures, epoch));
   }
 
   /** Takes the intents that the present leader has dispatched. A dispatch is good for one claim. */
@@ -111,7 +136,8 @@ export class EventStore {
   async unfinishedKeys(): Promise<string[]> {
     const rows = await this.database.query<
       { namespace: string; worker: string; state: WorkerState | null }[]
-    >(`SELECT s.namespace, s.worker, CASE WHEN NOT present THEN state END AS state FROM streams s ${FOLD}`);
+    >(`SELECT s.namespace, s.worker, CASE WHEN NOT present AND coalesce(json_array_length(builds), 0) = 0 THEN state END AS state
+       FROM streams s ${FOLD} LEFT JOIN figures f ON (f.namespace, f.worker) = (s.namespace, s.worker)`);
     return rows
       .filter(
         ({ state }) => !state || state.templates.length + state.intents.length + state.copies.length > 0,

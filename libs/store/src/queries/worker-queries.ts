@@ -1,8 +1,10 @@
 import type { DataSource, SelectQueryBuilder, ObjectLiteral } from 'typeorm';
 import { type Page, parseKey, UnreadableEvent, workerKey, type WorkerPath } from '#contracts';
 import {
+  type BuildFigures,
   evolve,
   INITIAL_STATE,
+  type Latest,
   type LatestChecks,
   place,
   type Placement,
@@ -22,12 +24,10 @@ export interface WorkerFilter {
   includeDeleted: boolean;
 }
 
-export interface PlacedState {
+export interface PlacedState extends Latest {
   state: WorkerState;
   /** In no order. */
   placements: Placement[];
-  /** Absent for a past moment. */
-  latestChecks?: LatestChecks;
 }
 
 export interface FoldedWorker extends WorkerPath {
@@ -37,6 +37,7 @@ export interface FoldedWorker extends WorkerPath {
 interface StreamRow extends WorkerPath {
   state: WorkerState | null;
   checks: LatestChecks | null;
+  figures: BuildFigures[] | null;
   placements: Placement[];
 }
 
@@ -108,6 +109,10 @@ export class WorkerQueries {
       .createQueryBuilder()
       .select('stream.namespace, stream.worker AS name, stream.latest_checks AS checks, fold.state')
       .addSelect(selectPlacements('fold'), 'placements')
+      .addSelect(
+        '(SELECT builds FROM figures f WHERE (f.namespace, f.worker) = (stream.namespace, stream.worker))',
+        'figures',
+      )
       .from('streams', 'stream')
       .leftJoin(
         'workers',
@@ -119,13 +124,14 @@ export class WorkerQueries {
   }
 
   private async foldOf(
-    { state: stored, placements, checks, ...path }: StreamRow,
+    { state: stored, placements, checks, figures, ...path }: StreamRow,
     at?: number,
   ): Promise<PlacedState> {
-    const latestChecks = (at === undefined && checks) || undefined;
-    if (stored && stored.latestAt <= (at ?? Infinity)) return { state: stored, placements, latestChecks };
+    const latest =
+      at === undefined ? { latestChecks: checks ?? undefined, figures: figures ?? undefined } : {};
+    if (stored && stored.latestAt <= (at ?? Infinity)) return { state: stored, placements, ...latest };
     const state = await this.replay(path, at);
-    return { state, placements: place(state), latestChecks };
+    return { state, placements: place(state), ...latest };
   }
 
   private async replay({ namespace, name }: WorkerPath, at?: number): Promise<WorkerState> {

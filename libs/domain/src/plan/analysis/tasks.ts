@@ -11,9 +11,9 @@ import { type Counter, emptyTally, samplesOf, withLook } from './tally.js';
 type Suspicion = NonNullable<Tally['suspicion']>;
 
 /** No SDK waits longer between two heartbeats. */
-const LONGEST_PERIOD = MINUTE;
+export const LONGEST_PERIOD = MINUTE;
 /** A heartbeat is overdue after this many of its periods. */
-const OVERDUE = 1.25;
+export const OVERDUE = 1.25;
 
 function counterOf(
   { buildID, check, trial }: Rating,

@@ -44,7 +44,7 @@ export function* planRevisions(
     const { buildID, spec: known, nextSpec } = build;
     if (!known) continue;
     let { spec = known, requires } = buildID === target.buildID ? target : {};
-    if (asked && target.buildID && buildID !== target.buildID) {
+    if (asked && (target.buildID || view.state.drain) && buildID !== target.buildID) {
       const moved = yield* followEndpoint(view, build, known.endpoint, asked, false);
       if (moved && moved.endpoint !== known.endpoint) spec = revised({ ...known, endpoint: moved.endpoint });
       requires = moved?.requires;

@@ -1,4 +1,4 @@
-import type { Actor, CommandAction, CommandSpec, Stop } from '#contracts';
+import type { Actor, RolloutAction, Stop } from '#contracts';
 import { SECOND } from '../../data/time.js';
 import { commandLine } from '../../model/advice.js';
 import { hasFailed } from '../../model/brake.js';
@@ -9,37 +9,24 @@ import { routedAt } from '../../observe/routing.js';
 import { stepBeganAt } from '../rollout/progress.js';
 import { isPolling, otherManager, type Routed } from '../rollout/routing.js';
 import { predecessorOf } from '../rollout/succession.js';
+import { done, rejected, type Request, type Ruling, saidBy } from './ruling.js';
 
-/** A command that is for the right build. */
-export interface Order extends CommandSpec {
-  actor: Actor;
-  createdAt: number;
+/** A command that is for the build of the present rollout. */
+export interface Order extends Request {
   progress: RolloutState;
   brake: BuildBrake | undefined;
   /** Absent while Temporal cannot be read, or knows no build of the worker. */
   routed: Routed | undefined;
 }
 
-export interface Ruling {
-  phase: 'Done' | 'Rejected';
-  message: string;
-}
-
 /** It gives no ruling while a reading is awaited. */
 type Action = (view: View, order: Order) => Stage<Ruling | undefined>;
-
-const done = (message: string): Ruling => ({ phase: 'Done', message });
-export const rejected = (message: string): Ruling => ({ phase: 'Rejected', message });
 
 const wasAborted = (view: View, { buildID }: Order): Ruling =>
   rejected(`Build ${buildID} is aborted. ${commandLine(view, 'retry')} starts it again.`);
 
 function byOrder({ buildID, actor }: Order): { buildID: string; actor: Actor } {
   return { buildID, actor };
-}
-
-function saidBy({ actor, reason }: Order): string {
-  return `Requested by ${actor.name ?? 'someone unknown'}${reason ? `: ${reason.replace(/\.$/, '')}` : ''}.`;
 }
 
 function stopBy({ state, now, evidence: { latest } }: View, order: Order): Stop {
@@ -142,7 +129,7 @@ function* promote(view: View, order: Order): Stage<Ruling | undefined> {
   );
 }
 
-export const ACTIONS: Record<CommandAction, Action> = {
+export const ACTIONS: Record<RolloutAction, Action> = {
   Pause: pause,
   Resume: resume,
   Promote: promote,

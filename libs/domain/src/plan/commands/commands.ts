@@ -1,12 +1,23 @@
-import { type Actor, CommandSpec, describeErrors, fieldErrors, type KubeObject, stringAt } from '#contracts';
+import {
+  type Actor,
+  CommandSpec,
+  describeErrors,
+  fieldErrors,
+  type KubeObject,
+  type RolloutAction,
+  stringAt,
+} from '#contracts';
 import { HOUR, MINUTE, parseTime } from '../../data/time.js';
 import { brakeOf } from '../../model/brake.js';
 import { lastWriter } from '../../model/managed-fields.js';
 import { reached, record, type Stage, type View } from '../../model/stage.js';
-import { COMMANDS_REMEMBERED } from '../../model/state.js';
+import { COMMANDS_REMEMBERED, findBuild } from '../../model/state.js';
 import { deleting } from '../intents/writes.js';
 import type { Routed } from '../rollout/routing.js';
-import { ACTIONS, rejected, type Ruling } from './actions.js';
+import { ACTIONS } from './actions.js';
+import { startMove } from './move.js';
+import { rejected, type Request, type Ruling } from './ruling.js';
+import { wake } from './wake.js';
 
 const EXPIRES_AFTER = 10 * MINUTE;
 const KEPT_FOR = 24 * HOUR;
@@ -28,7 +39,10 @@ export function byCreation(a: KubeObject, b: KubeObject): number {
 
 /** Those that have yet to be decided, oldest first. So few that the state remembers each until its status is written. */
 export function openCommands({ commands, state }: View): KubeObject[] {
-  const unfinished = commands.filter((command) => !isFinished(command)).toSorted(byCreation);
+  const isMoving = ({ metadata }: KubeObject): boolean => state.moves.some(({ uid }) => uid === metadata.uid);
+  const unfinished = commands
+    .filter((command) => !isFinished(command) && !isMoving(command))
+    .toSorted(byCreation);
   const open = unfinished.filter(({ metadata }) => !state.commands.some(({ uid }) => uid === metadata.uid));
   return unfinished.length > open.length + COMMANDS_REMEMBERED / 4
     ? []
@@ -44,41 +58,54 @@ function requesterOf(command: KubeObject): Actor {
   };
 }
 
-function* rule(view: View, command: KubeObject, routed: Routed | undefined): Stage<Ruling | undefined> {
+function* steer(
+  view: View,
+  action: RolloutAction,
+  request: Request,
+  routed?: Routed,
+): Stage<Ruling | undefined> {
+  const { state, name } = view;
+  const { buildID } = request;
+  // The spec may have moved on from a Current build that is still being watched.
+  const abortsWatched =
+    action === 'Abort' && buildID === state.routing?.current && state.builds.some(({ standby }) => standby);
+  if ((buildID !== state.target && !abortsWatched) || !state.rollout)
+    return rejected(
+      `Build ${buildID} is not the target of ${name}, which is ${state.target ?? 'not known yet'}.`,
+    );
+  return yield* ACTIONS[action](view, {
+    ...request,
+    progress: state.rollout,
+    brake: brakeOf(state, buildID),
+    routed,
+  });
+}
+
+function* rule(view: View, command: KubeObject, routed?: Routed): Stage<Ruling | 'started' | undefined> {
   const { state, settings, name, now } = view;
   const { data: spec, error } = CommandSpec.safeParse(command.spec);
   if (!spec) return rejected(describeErrors(fieldErrors(error, 'spec')));
+  const { action, buildID } = spec;
   if (settings.mode === 'companion')
     return rejected("Slipway runs in companion mode, where rollouts are the official controller's.");
-  if (!state.worker || state.worker.deletion)
+  const isForOldBuild = action === 'Wake' || action === 'MoveWorkflows';
+  if (!state.worker || (state.worker.deletion && !(isForOldBuild && state.drain === 'running')))
     return rejected(`WorkerDeployment ${name} ${state.worker ? 'is being deleted' : 'does not exist'}.`);
-  // The spec may have moved on from a Current build that is still being watched.
-  const abortsWatched =
-    spec.action === 'Abort' &&
-    spec.buildID === state.routing?.current &&
-    state.builds.some(({ standby }) => standby);
-  if ((spec.buildID !== state.target && !abortsWatched) || !state.rollout)
-    return rejected(
-      `Build ${spec.buildID} is not the target of ${name}, which is ${state.target ?? 'not known yet'}.`,
-    );
   // It is never too late to stop.
-  if (spec.action !== 'Pause' && spec.action !== 'Abort' && now - createdAt(command) > EXPIRES_AFTER)
+  if (action !== 'Pause' && action !== 'Abort' && now - createdAt(command) > EXPIRES_AFTER)
     return rejected('It has expired: it was first seen more than 10 minutes after it was made.');
-  const order = {
-    ...spec,
-    actor: requesterOf(command),
-    createdAt: createdAt(command),
-    progress: state.rollout,
-    brake: brakeOf(state, spec.buildID),
-    routed,
-  };
-  return yield* ACTIONS[spec.action](view, order);
+
+  const request = { ...spec, actor: requesterOf(command), createdAt: createdAt(command) };
+  if (!isForOldBuild) return yield* steer(view, action, request, routed);
+  const build = findBuild(state, buildID);
+  if (!build) return rejected(`${name} has no build ${buildID}.`);
+  return yield* action === 'Wake' ? wake(view, request, build) : startMove(view, request, build, command);
 }
 
 /** Its effect and the record that it was handled are one append, so it takes effect once. False while it must wait. */
 export function* decideCommand(view: View, command: KubeObject, routed?: Routed): Stage<boolean> {
   const ruling = yield* rule(view, command, routed);
-  if (!ruling) return false;
+  if (!ruling || ruling === 'started') return ruling === 'started';
   const { uid, name } = command.metadata;
   const { action = '', full = false, reason = null, buildID = null } = command.spec as Partial<CommandSpec>;
   const facts = { uid, name, action, full, reason, ...ruling };

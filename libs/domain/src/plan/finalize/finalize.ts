@@ -14,9 +14,10 @@ import { MINUTE } from '../../data/time.js';
 import { placeOf } from '../../model/build-spec.js';
 import { UNKNOWN_WRITER } from '../../model/cause.js';
 import { annotationOf, buildIdOfObject, isOrphan } from '../../model/deployment.js';
+import { isTether, looseOwnerOf } from '../../model/ownership.js';
 import { read, readFresh } from '../../model/read.js';
 import { deploymentsOf, reached, record, type Stage, type View, type Want } from '../../model/stage.js';
-import { intentFor } from '../../model/state.js';
+import { findBuild, intentFor } from '../../model/state.js';
 import { isConfigMap } from '../../model/template.js';
 import { forgetBuild } from '../../observe/worker.js';
 import { intend } from '../intents/intents.js';
@@ -32,17 +33,21 @@ import {
 } from '../intents/writes.js';
 import { type LiveCopy, ownedCopies } from '../placement/owned.js';
 import { forgetMissing, removeCopy } from '../placement/removal.js';
+import { cutLoose } from './ownership.js';
+import { countStranded, describeStranded } from './stranded.js';
 
 const NO_CREDENTIALS_LIMIT = 5 * MINUTE;
 /** Temporal refuses to delete a version for five minutes after its last poll, so all else gets longer. */
 const LIMIT = 15 * MINUTE;
-const REASON = 'The worker is being deleted.';
+export const DELETING = 'The worker is being deleted.';
 
 export interface Cleanup {
   endpoint: TemporalEndpoint;
   /** `routed`: work may still be sent to the pods. */
   stage: 'routed' | 'unrouted' | 'done';
   givenUp?: string;
+  /** The deletes that are due in Temporal. */
+  removals?: Want[];
 }
 
 /** From when Slipway began, which is long after the delete if it was away. */
@@ -51,7 +56,9 @@ function hasTriedFor({ state, now }: View, limit: number): Stage<boolean> {
 }
 
 function forDeletion({ state }: View, buildID: string | null): Pick<Want, 'buildID' | 'reason' | 'cause'> {
-  return { buildID, reason: REASON, cause: state.worker?.cause };
+  const stranded = findBuild(state, buildID)?.stranded;
+  const reason = stranded ? `${DELETING} ${describeStranded(buildID, stranded.workflows)}` : DELETING;
+  return { buildID, reason, cause: state.worker?.cause };
 }
 
 function deletionAt(view: View, link: TemporalEndpoint): Want {
@@ -65,19 +72,34 @@ function deletionAt(view: View, link: TemporalEndpoint): Want {
   };
 }
 
-function* emptyTemporal(view: View, temporal: Described): Stage<Cleanup['stage']> {
+/** One endpoint for each place, the worker's own if it has one there: a build's credentials may be older. */
+export function placesOf({ state }: View, asked: TemporalEndpoint | undefined): TemporalEndpoint[] {
+  const endpoints = [...state.builds.flatMap(({ spec }) => spec?.endpoint ?? []), ...(asked ? [asked] : [])];
+  return [...new Map(endpoints.map((each) => [placeOf(each), each])).values()];
+}
+
+/** The next write on the way to no routing: first the ramp, then the Current build. */
+export function unrouting(view: View, temporal: Described): Want {
+  const { current, ramping, percentage } = temporal.described.routing;
+  const move: Move = ramping !== null || percentage > 0 ? CLEAR_RAMP : { type: 'setCurrent', to: null };
+  return { ...rerouting(view, temporal, move), ...forDeletion(view, ramping ?? current) };
+}
+
+function* emptyTemporal(view: View, temporal: Described): Stage<Omit<Cleanup, 'endpoint'>> {
   const { routing, versions } = temporal.described;
-  const { current, ramping, percentage } = routing;
-  if (current !== null || ramping !== null) {
-    const move: Move = ramping !== null || percentage > 0 ? CLEAR_RAMP : { type: 'setCurrent', to: null };
-    yield { want: { ...rerouting(view, temporal, move), ...forDeletion(view, ramping ?? current) } };
-    return intentFor(view.state, temporalDeployment(view))?.failure ? 'unrouted' : 'routed';
+  if ((routing.current ?? routing.ramping) !== null) {
+    yield { want: unrouting(view, temporal) };
+    return { stage: intentFor(view.state, temporalDeployment(view))?.failure ? 'unrouted' : 'routed' };
   }
-  if (view.live.size > 0) return 'unrouted';
-  for (const { buildID } of versions)
-    yield { want: { ...deletingVersion(view, temporal, buildID, true), ...forDeletion(view, buildID) } };
-  if (versions.length === 0) yield { want: deletionAt(view, temporal.endpoint) };
-  return 'unrouted';
+  if (view.live.size > 0) return { stage: 'unrouted' };
+  const removals = versions.map(({ buildID }) => ({
+    ...deletingVersion(view, temporal, buildID, true),
+    ...forDeletion(view, buildID),
+  }));
+  return {
+    stage: 'unrouted',
+    removals: removals.length > 0 ? removals : [deletionAt(view, temporal.endpoint)],
+  };
 }
 
 function* cleanUp(view: View, endpoint: TemporalEndpoint): Stage<Omit<Cleanup, 'endpoint'>> {
@@ -97,7 +119,7 @@ function* cleanUp(view: View, endpoint: TemporalEndpoint): Stage<Omit<Cleanup, '
   if (!described || claim === undefined) return { stage: 'done' };
   if (yield* hasTriedFor(view, LIMIT))
     return { stage: 'done', givenUp: 'Temporal has refused for 15 minutes' };
-  return { stage: yield* emptyTemporal(view, { endpoint, described, claim }) };
+  return yield* emptyTemporal(view, { endpoint, described, claim });
 }
 
 /**
@@ -121,9 +143,13 @@ function* removeTemplates(view: View, worker: KubeObject, copies: readonly LiveC
   return gone;
 }
 
-export function* observeDeletion({ state, deployments }: View, worker: KubeObject): Stage {
-  // The garbage collector drops its `orphan` finalizer as soon as it has cut the Deployments loose.
-  const orphan = Boolean(worker.metadata.finalizers?.includes('orphan')) || deployments.some(isOrphan);
+export function* observeDeletion({ state, deployments, copies }: View, worker: KubeObject): Stage {
+  const { finalizers = [], uid } = worker.metadata;
+  // The garbage collector drops its `orphan` finalizer as soon as it has cut the dependents loose.
+  const orphan =
+    finalizers.includes('orphan') ||
+    deployments.some(isOrphan) ||
+    copies.some((object) => isTether(object) && looseOwnerOf(object) === uid);
   if (!state.worker?.deletion) yield record('WorkerDeletionStarted', { orphan }, { actor: UNKNOWN_WRITER });
 }
 
@@ -134,28 +160,29 @@ export function* finalize(
   asked: TemporalEndpoint | undefined,
 ): Stage<Cleanup[] | undefined> {
   const { state } = view;
-  if (state.worker?.deletion !== 'running') return state.worker?.deletion === 'orphaning' ? [] : undefined;
+  if (state.worker?.deletion === 'orphaning') return (yield* cutLoose(view)) ? undefined : [];
+  if (state.worker?.deletion !== 'running') return undefined;
 
-  // One endpoint for each place, the worker's own if it has one there: a build's credentials may be older.
-  const endpoints = [...state.builds.flatMap(({ spec }) => spec?.endpoint ?? []), ...(asked ? [asked] : [])];
   const cleanups: Cleanup[] = [];
-  for (const endpoint of new Map(endpoints.map((each) => [placeOf(each), each])).values())
+  for (const endpoint of placesOf(view, asked))
     cleanups.push({ endpoint, ...(yield* cleanUp(view, endpoint)) });
+  const mayRemove = cleanups.every(({ stage }) => stage !== 'routed') && (yield* countStranded(view));
 
   const deployments = [...view.live.keys()].flatMap((buildID) => deploymentsOf(view, buildID));
   const copies = ownedCopies(view);
-  if (cleanups.every(({ stage }) => stage !== 'routed')) {
+  if (mayRemove) {
+    for (const want of cleanups.flatMap(({ removals = [] }) => removals)) yield { want };
     for (const live of deployments.filter((deployment) => !isTerminating(deployment)))
       yield { want: { ...deleting(live), ...forDeletion(view, buildIdOfObject(live) ?? null) } };
     for (const copy of copies)
-      if (!isConfigMap(copy.object) || !view.live.has(copy.buildID)) yield* removeCopy(view, copy, REASON);
+      if (!isConfigMap(copy.object) || !view.live.has(copy.buildID)) yield* removeCopy(view, copy, DELETING);
   }
   yield* forgetMissing(view, new Set(copies.map(({ key }) => key)));
 
   // What another's finalizer holds, or what cannot be deleted, is left to the garbage collector in the end.
   const left = [...deployments, ...copies.map(({ object }) => object)];
   const isEmpty = left.every(isTerminating) || (yield* hasTriedFor(view, LIMIT));
-  if (!isEmpty || cleanups.some(({ stage }) => stage !== 'done')) return undefined;
+  if (!mayRemove || !isEmpty || cleanups.some(({ stage }) => stage !== 'done')) return undefined;
   const ended = (yield* removeTemplates(view, worker, copies)) || (yield* hasTriedFor(view, LIMIT + MINUTE));
   return ended ? cleanups : undefined;
 }

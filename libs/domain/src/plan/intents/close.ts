@@ -47,6 +47,8 @@ function* showsInTemporal(
   operation: TemporalOperation,
 ): Stage<Answer<boolean>> {
   const { link: endpoint } = operation;
+  // Only its executor learns how far a batch got.
+  if (operation.type === 'moveWorkflows') return { value: false };
   if (operation.type === 'startGate') {
     const run = yield* read(view, { about: 'gate', endpoint, workflowID: intent.resource.name }, 'resync');
     return run.value === undefined

@@ -1,6 +1,7 @@
 import { readFresh } from '../../model/read.js';
 import { type Precondition, reached, record, type Stage, type View, type Want } from '../../model/stage.js';
 import { findBuild } from '../../model/state.js';
+import { confirmQuiet } from '../../observe/demand.js';
 import { confirmIdle, type Verdicts } from '../../observe/idle.js';
 import { identityOf } from './close.js';
 import { retryAt } from './retry.js';
@@ -17,6 +18,8 @@ function* holds(view: View, verdicts: Verdicts, condition: Precondition): Stage<
       const { endpoint, buildID } = condition;
       return (yield* readFresh(view, { about: 'pinned', endpoint, buildID })).value === 0;
     }
+    case 'quiet':
+      return yield* confirmQuiet(view, condition.endpoint, condition.buildID);
     case 'idle': {
       const build = findBuild(view.state, condition.buildID);
       return build !== undefined && (yield* confirmIdle(view, verdicts, build));

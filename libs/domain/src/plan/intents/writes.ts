@@ -41,7 +41,7 @@ export function applying(manifest: JsonObject, live: KubeObject | undefined): Wr
   };
 }
 
-/** A merge patch of a Deployment's metadata, which leaves its pods alone. */
+/** A merge patch of an object's metadata, which leaves a Deployment's pods alone. */
 export function annotating(patch: JsonObject, live: KubeObject): Write {
   return {
     operation: { type: 'adopt', body: bodyDigest(patch), uid: live.metadata.uid },

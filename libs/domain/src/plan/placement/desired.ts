@@ -12,6 +12,7 @@ import type { BuildSpec } from '../../model/build-spec.js';
 import { type Cause, latestCause } from '../../model/cause.js';
 import { isOrphan } from '../../model/deployment.js';
 import { copyName } from '../../model/names.js';
+import { drainsOnDelete, looselyOwned } from '../../model/ownership.js';
 import { bodyOf, identify, record, type Stage, type View } from '../../model/stage.js';
 import type { Build } from '../../model/state.js';
 import { findExamined, isConfigMap } from '../../model/template.js';
@@ -52,15 +53,16 @@ export interface Placing {
 /** Temporal's default cap on the versions of a deployment. */
 const MAX_BUILDS = 100;
 
-function located(manifest: JsonObject): Pick<DesiredCopy, 'manifest' | 'resource' | 'key'> {
+function located(owned: JsonObject, isLoose: boolean): Pick<DesiredCopy, 'manifest' | 'resource' | 'key'> {
+  const manifest = isLoose ? looselyOwned(owned) : owned;
   const resource = refOfManifest(manifest);
   return { manifest, resource, key: resourceKey(resource) };
 }
 
 /** Every pass wants every copy again, and nearly always as before. */
 const rendered = memoizedWith(
-  (body: JsonObject, [name, context, owner]: [string, CopyContext, OwnerReference]) =>
-    located(renderCopy(name, body, context, owner)),
+  (body: JsonObject, [name, context, owner, isLoose]: [string, CopyContext, OwnerReference, boolean]) =>
+    located(renderCopy(name, body, context, owner), isLoose),
   MAX_BUILDS,
 );
 
@@ -109,7 +111,7 @@ export function* desiredCopy(view: View, placement: Placement, placing: Placing)
   const origin = { template: name, templateUid: found?.facts.uid, family: template?.facts.family ?? null };
   return [
     {
-      ...rendered(body, [name, context, controllerReference(owner)]),
+      ...rendered(body, [name, context, controllerReference(owner), referenced && drainsOnDelete(view)]),
       ...origin,
       buildID,
       referenced,
@@ -135,5 +137,15 @@ export function* desiredService(
   const manifest = renderService(identity, base.template, service, controllerReference(owner));
   const reason = 'The worker asks for one Service for each build.';
   const cause = latestCause(build.cause, view.state.worker?.cause);
-  return [{ ...located(manifest), buildID, template: null, family: null, referenced: false, reason, cause }];
+  return [
+    {
+      ...located(manifest, drainsOnDelete(view)),
+      buildID,
+      template: null,
+      family: null,
+      referenced: false,
+      reason,
+      cause,
+    },
+  ];
 }

@@ -37,6 +37,10 @@ export function displacer(
   );
 }
 
+function restsAtZero({ asleep, sunsetSince }: Build): boolean {
+  return asleep || sunsetSince !== null;
+}
+
 /** A build is not left without a budget or an autoscaler for the sake of one that cannot be applied. */
 export function unreadySuccessor(
   templates: readonly Template[],
@@ -44,7 +48,7 @@ export function unreadySuccessor(
   build: Build,
 ): Template | undefined {
   const status = effectiveStatus(build);
-  if (!family || !status || (family === 'autoscaler' && build.sunsetSince !== null)) return undefined;
+  if (!family || !status || (family === 'autoscaler' && restsAtZero(build))) return undefined;
   const successors = templates.filter((t) => t.family === family && !t.deleting && selects(t, status));
   return successors.every(({ problem }) => problem) ? successors[0] : undefined;
 }
@@ -60,10 +64,10 @@ function rule(state: WorkerState, template: Template, build: Build): Ruling {
   const status = effectiveStatus(build);
   const subject = `Build ${build.buildID}`;
   if (template.deleting) return { verdict: 'remove', reason: `Template ${template.name} is being deleted.` };
-  if (template.family === 'autoscaler' && build.sunsetSince !== null) {
+  if (template.family === 'autoscaler' && restsAtZero(build)) {
     return {
       verdict: 'remove',
-      reason: `${subject} is in its sunset, and an autoscaler would keep it from 0.`,
+      reason: `${subject} is ${build.asleep ? 'asleep' : 'in its sunset'}, and an autoscaler would keep it from 0.`,
     };
   }
   if (template.problem) {

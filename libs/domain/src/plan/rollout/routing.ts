@@ -63,7 +63,11 @@ export function* releaseManager(view: View, routed: Routed): Stage<boolean> {
 }
 
 /** Whether the build polls just now. There is no answer while that is being asked. */
-export function* isPolling(view: View, { endpoint }: Routed, buildID: string): Stage<boolean | undefined> {
+export function* isPolling(
+  view: View,
+  { endpoint }: Pick<Routed, 'endpoint'>,
+  buildID: string,
+): Stage<boolean | undefined> {
   const question = { about: 'pollers', endpoint, buildID } as const;
   const { value: queues, problem } = yield* readFresh(view, question);
   if (!queues) return problem && false;

@@ -3,7 +3,16 @@ import { isAborted, isWanted } from '../../model/brake.js';
 import type { BuildSpec, DeploymentSpec } from '../../model/build-spec.js';
 import { UNKNOWN_WRITER } from '../../model/cause.js';
 import { annotationOf, replicasOf } from '../../model/deployment.js';
-import { bodyOf, deploymentOf, identify, type Stage, type View, type Want } from '../../model/stage.js';
+import { drainsOnDelete, looselyOwned } from '../../model/ownership.js';
+import {
+  bodyOf,
+  deploymentOf,
+  identify,
+  reached,
+  type Stage,
+  type View,
+  type Want,
+} from '../../model/stage.js';
 import { type Build, effectiveStatus, hasWork, revivalOf } from '../../model/state.js';
 import { readWorker } from '../../model/worker.js';
 import { isDoubted, type Verdicts } from '../../observe/idle.js';
@@ -11,7 +20,7 @@ import { type DeploymentParts, renderDeployment, specAnnotations } from '../../r
 import type { Revision, Revisions } from '../build/revisions.js';
 import { annotating, applying } from '../intents/writes.js';
 import { type Autoscaler, initialReplicas } from './replicas.js';
-import { planReplicas } from './resize.js';
+import { keepAwake, planReplicas, putToSleep } from './resize.js';
 
 /** What the planning of copies says of a build's pods. */
 export interface Surroundings {
@@ -46,7 +55,11 @@ function writing(
     settings: bodyOf(view, deployment.settings),
   };
   const manifest = renderDeployment(identify(view, buildID), { ...deployment, ...bodies, ...parts, spec });
-  const write = { ...applying(manifest, live), buildID, requires };
+  const write = {
+    ...applying(drainsOnDelete(view) ? looselyOwned(manifest) : manifest, live),
+    buildID,
+    requires,
+  };
   if (live)
     return {
       ...write,
@@ -73,7 +86,7 @@ export function* planDeployments(
   verdicts: Verdicts,
 ): Stage {
   // While the spec is invalid, needed builds are still brought back and raised from 0.
-  const { replicas = null, drainingReplicas = null } = readWorker(owner).value ?? {};
+  const { replicas = null, drainingReplicas = null, sleepAfter = null } = readWorker(owner).value ?? {};
   const current = view.state.routing?.current;
   const leaving = isAborted(view.state, current) ? current : undefined;
   for (const build of view.state.builds) {
@@ -81,6 +94,7 @@ export function* planDeployments(
     const revision = revisions.get(buildID);
     if (!known || !revision || verdicts.get(buildID) === 'awaited') continue;
     const [status, isTarget] = [effectiveStatus(build), buildID === view.state.target];
+    const isHeld = !(yield* reached(build.awakeUntil, view.now));
     const sizing = {
       // Like a target that has yet to be promoted, a build that routing returns to gets no work that could wake it.
       status: build.standby && leaving ? 'Ramping' : status,
@@ -88,11 +102,14 @@ export function* planDeployments(
       replicas,
       drainingReplicas,
       autoscaler: surroundings.autoscalerOf(buildID),
+      keepsPod: isHeld || sleepAfter !== null,
     };
+    const isNeeded = sizing.isTarget || hasWork(status);
     for (const deployment of revision.spec.deployments) {
       const live = deploymentOf(view, buildID, deployment.group);
       if (live && isTerminating(live)) continue;
       if (live && !isMarked(live)) yield { want: marking(build, known, live, owner) };
+      if (live && isHeld && !isNeeded && !build.abandoned) yield* keepAwake(build, live);
       if (build.abandoned || build.sunsetSince !== null) continue;
       const outdated = live
         ? isMarked(live) && revision.spec.revision !== known.revision
@@ -100,13 +117,15 @@ export function* planDeployments(
       if (outdated && surroundings.hasConfig(buildID, revision.spec)) {
         const parts = {
           owner: controllerReference(owner),
-          replicas: live ? undefined : sizing.isTarget || hasWork(status) ? initialReplicas(sizing) : 0,
+          replicas: live ? undefined : isNeeded && !build.asleep ? initialReplicas(sizing) : 0,
         };
         yield { want: writing(view, build, revision, deployment, parts) };
       }
       const replaced = build.standby && leaving ? deploymentOf(view, leaving, deployment.group) : undefined;
       const takesOver = replaced && replicasOf(replaced);
-      if (live) yield* planReplicas(view, build, live, { ...sizing, takesOver }, isDoubted(verdicts, build));
+      if (live && build.asleep) yield* putToSleep(build, known.endpoint, live, sizing);
+      else if (live)
+        yield* planReplicas(view, build, live, { ...sizing, takesOver }, isDoubted(verdicts, build));
     }
   }
 }

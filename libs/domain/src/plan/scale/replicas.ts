@@ -14,6 +14,8 @@ export interface Sizing {
   replicas: number | null;
   drainingReplicas: number | null;
   autoscaler: Autoscaler;
+  /** While it is Draining, only sleep may leave it without a pod. */
+  keepsPod?: boolean;
 }
 
 export interface Size {
@@ -21,8 +23,9 @@ export interface Size {
   why: string;
 }
 
-function asked({ status, isTarget, replicas, drainingReplicas }: Sizing): number | null {
-  return isTarget || isRouted(status) ? replicas : drainingReplicas;
+function asked({ status, isTarget, replicas, drainingReplicas, keepsPod }: Sizing): number | null {
+  if (isTarget || isRouted(status)) return replicas;
+  return keepsPod && drainingReplicas === 0 ? 1 : drainingReplicas;
 }
 
 /** For a Deployment that is created or brought back. */
@@ -38,10 +41,12 @@ export function requiredReplicas(sizing: Sizing, live: number): Size | undefined
 
   const fixed = asked(sizing);
   if (fixed !== null && autoscaler === 'none') {
-    const why = `the worker sets ${serving ? 'replicas' : 'drainingDeployment.replicas'} to ${fixed}`;
-    return { replicas: fixed, why };
+    const field = serving ? 'replicas' : 'drainingDeployment.replicas';
+    const isRaised = !serving && fixed !== sizing.drainingReplicas;
+    return { replicas: fixed, why: isRaised ? 'it is awake' : `the worker sets ${field} to ${fixed}` };
   }
   if (live < takesOver) return { replicas: takesOver, why: 'it takes back the work of so many pods' };
+  if (live === 0 && !serving && sizing.keepsPod) return { replicas: fixed ?? 1, why: 'it is awake' };
   if (live > 0 || (fixed ?? sizing.replicas) === 0) return undefined;
   // KEDA wakes a build when work queues up for it, and none does for a target that has yet to be promoted.
   const awaitsPromotion = isTarget && status !== null && status !== 'Current';

@@ -1,15 +1,13 @@
-import { FIELD_MANAGER, type KubeObject, valueAt } from '#contracts';
-import { MINUTE } from '../../data/time.js';
+import { FIELD_MANAGER, type KubeObject, type TemporalEndpoint, valueAt } from '#contracts';
 import { latestCause } from '../../model/cause.js';
 import { replicasOf } from '../../model/deployment.js';
+import { HELD_FOR } from '../../model/hold.js';
 import { lastWriter } from '../../model/managed-fields.js';
 import { reached, record, type Stage, type View, type Want } from '../../model/stage.js';
 import { type Build, revivalOf } from '../../model/state.js';
 import { readWorker } from '../../model/worker.js';
 import { scaling } from '../intents/writes.js';
 import { requiredReplicas, type Sizing } from './replicas.js';
-
-const RAISE_STANDS_FOR = 10 * MINUTE;
 
 /**
  * Takes an old build's Deployment down to `replicas`. Someone who raises it again has a use for the pods, such as
@@ -30,8 +28,8 @@ export function* shrink(
   } else if (known && (known.raised ? seen.replicas !== known.replicas : seen.replicas > known.replicas)) {
     const actor = lastWriter(live, ['spec', 'replicas']);
     yield record('ReplicasObserved', { ...seen, raised: true }, { buildID, actor });
-    yield { wakeAt: now + RAISE_STANDS_FOR };
-  } else if (!known?.raised || (yield* reached(known.raised.at + RAISE_STANDS_FOR, now))) {
+    yield { wakeAt: now + HELD_FOR };
+  } else if (!known?.raised || (yield* reached(known.raised.at + HELD_FOR, now))) {
     yield { want: { ...scaling(live, replicas), ...want, buildID, cause: known?.raised ?? want.cause } };
   }
 }
@@ -62,7 +60,7 @@ export function* planReplicas(
 
   if (sizing.status === 'Draining' && size.replicas <= replicasOf(live)) {
     // In doubt a build may be Current or the target, and then it must not shrink to a Draining build's size.
-    if (doubted || view.state.target === null) return;
+    if (doubted || (view.state.target === null && !view.state.drain)) return;
     if (!sizing.isTarget) return yield* shrink(view, build, live, size.replicas, { reason, cause });
   }
   if (size.replicas === replicasOf(live)) return;
@@ -80,4 +78,25 @@ export function* planReplicas(
       cause: isDrift ? { actor, drift: 'edited' } : cause,
     },
   };
+}
+
+/** Its autoscalers go first, or they would raise it again. */
+export function* putToSleep(
+  build: Build,
+  endpoint: TemporalEndpoint,
+  live: KubeObject,
+  sizing: Sizing,
+): Stage {
+  const { buildID, cause } = build;
+  if (replicasOf(live) === 0 || sizing.autoscaler !== 'none') return;
+  const reason = `Build ${buildID} sleeps until a task comes for it.`;
+  yield {
+    want: { ...scaling(live, 0), buildID, reason, cause, requires: { type: 'quiet', endpoint, buildID } },
+  };
+}
+
+/** Gives a pod to a build that a `Wake` holds and that has no work to earn one. */
+export function* keepAwake({ buildID, cause }: Build, live: KubeObject): Stage {
+  const reason = `Build ${buildID} is scaled to 1: it was woken.`;
+  if (replicasOf(live) === 0) yield { want: { ...scaling(live, 1), buildID, reason, cause } };
 }

@@ -1,14 +1,13 @@
 import { Annotations, type KubeObject, stringAt } from '#contracts';
-import { brakeOf, isAborted } from '../../model/brake.js';
+import { isAborted } from '../../model/brake.js';
 import { annotationOf } from '../../model/deployment.js';
 import { lastWriter } from '../../model/managed-fields.js';
 import { deploymentsOf, reached, record, type Stage, type View } from '../../model/stage.js';
 import { type Build, effectiveStatus, hasWork, isRouted } from '../../model/state.js';
-import type { WorkerBasics } from '../../model/worker.js';
 import { confirmIdle, type Verdicts } from '../../observe/idle.js';
 import { forgetBuild } from '../../observe/worker.js';
 import { isDeletable, isOnlyRecorded } from '../build/create.js';
-import { COMPANION_LEAD, scaleDownAt } from './schedule.js';
+import { abortOfTarget, COMPANION_LEAD, type Delays, scaleDownAt } from './schedule.js';
 
 function takesNewWork({ state, worker }: View, build: Build): boolean {
   const { buildID, status } = build;
@@ -17,10 +16,10 @@ function takesNewWork({ state, worker }: View, build: Build): boolean {
   return state.routing ? [state.routing.current, state.routing.ramping].includes(buildID) : isRouted(status);
 }
 
-function* startSunset(view: View, verdicts: Verdicts, build: Build, delays: WorkerBasics): Stage {
+function* startSunset(view: View, verdicts: Verdicts, build: Build, delays: Delays): Stage {
   const live = deploymentsOf(view, build.buildID);
   const lead = view.settings.mode === 'companion' ? COMPANION_LEAD : 0;
-  const abortedAt = build.buildID === view.state.target ? brakeOf(view.state, build.buildID)?.at : undefined;
+  const abortedAt = abortOfTarget(view.state, build);
   const due = scaleDownAt(build, delays, abortedAt) - lead;
   if (live.length > 0 && !(yield* reached(due, view.now))) return;
   if (!(yield* confirmIdle(view, verdicts, build, due))) return;
@@ -42,7 +41,7 @@ export function isAbandoning(deployment: KubeObject): boolean {
 }
 
 /** Records which builds are on their way out. Without `delays`, the target is not known and none starts. */
-export function* recordPhases(view: View, verdicts: Verdicts, delays: WorkerBasics | undefined): Stage {
+export function* recordPhases(view: View, verdicts: Verdicts, delays: Delays | undefined): Stage {
   const { state, settings } = view;
   const standalone = settings.mode === 'standalone';
   for (const build of state.builds) {

@@ -5,7 +5,6 @@ import { lastWriter } from '../../model/managed-fields.js';
 import { read } from '../../model/read.js';
 import { deploymentsOf, reached, type Stage, type View } from '../../model/stage.js';
 import type { Build } from '../../model/state.js';
-import type { WorkerBasics } from '../../model/worker.js';
 import { isDoubted, type Verdicts } from '../../observe/idle.js';
 import { forgetBuild } from '../../observe/worker.js';
 import { claimToDelete } from '../intents/manager.js';
@@ -13,7 +12,7 @@ import { annotating, deleting, deletingVersion } from '../intents/writes.js';
 import type { Surroundings } from '../scale/deployments.js';
 import { shrink } from '../scale/resize.js';
 import { isAbandoning } from './phases.js';
-import { deleteAt } from './schedule.js';
+import { type Delays, deleteAt } from './schedule.js';
 
 /** Wants the version deleted, and says whether that is still to be done. */
 function* deleteVersion(view: View, { buildID, cause }: Build, { endpoint }: BuildSpec): Stage<boolean> {
@@ -39,11 +38,12 @@ export function* finishSunsets(view: View, verdicts: Verdicts): Stage {
 }
 
 /** The steps of a sunset, each only once the one before shows: autoscalers, pods, version, Deployments. */
-export function* advanceSunsets(view: View, delays: WorkerBasics, surroundings: Surroundings): Stage {
+export function* advanceSunsets(view: View, delays: Delays, surroundings: Surroundings): Stage {
   for (const build of view.state.builds) {
     const { buildID, spec, sunsetSince, cause } = build;
     const deployments = deploymentsOf(view, buildID).filter((live) => !isTerminating(live));
     if (sunsetSince === null || build.abandoned || !spec || deployments.length === 0) continue;
+    if (!(yield* reached(build.awakeUntil, view.now))) continue;
     const guarded = { cause, requires: { type: 'idle', buildID } } as const;
     if (surroundings.autoscalerOf(buildID) === 'none') {
       const reason = `Build ${buildID} is ${build.status} and has no running pinned workflows.`;

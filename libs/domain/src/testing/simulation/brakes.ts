@@ -8,7 +8,7 @@ import type { World } from './world.js';
 
 type Order = World['orders'][number];
 
-const releases = ({ action }: Order) => action !== 'Pause' && action !== 'Abort';
+const releases = ({ action }: Order) => ['Resume', 'Promote', 'Retry'].includes(action);
 
 export function noteOrder(world: World, order: Order): void {
   world.orders.push(order);
@@ -24,7 +24,7 @@ function noteStop(world: World, buildID: string, mayFollow: (order: Order, index
 
 export function noteDone(world: World, command: any): void {
   const index = world.orders.findIndex(({ name }) => name === command.metadata.name);
-  if (!releases(world.orders[index]!))
+  if (['Pause', 'Abort'].includes(command.spec.action))
     noteStop(world, command.spec.buildID, (_order, other) => other > index);
 }
 
@@ -32,7 +32,7 @@ export function noteDone(world: World, command: any): void {
 export function assertBrakesHold(world: World, { operation, buildID, reason }: OpenIntent, body: any): void {
   const { temporal, cluster } = world;
   if (world.isWorkerDeleted) return world.stopped.clear();
-  const mark = operation.type === 'adopt' && body.metadata.annotations[Annotations.brake];
+  const mark = operation.type === 'adopt' && body.metadata.annotations?.[Annotations.brake];
   if (mark && JSON.parse(mark).state !== 'Released')
     noteStop(world, buildID!, ({ name }) => !cluster.get('WorkerCommand', name)?.status);
 

@@ -77,6 +77,22 @@ export class ModelCluster {
     return this.put({ ...change, kind, metadata: { ...change.metadata, name: metadata.name } });
   }
 
+  scale(deployment: any, replicas: number, manager: string): any {
+    const others = deployment.metadata.managedFields.filter(({ subresource }: any) => !subresource);
+    const entry = { manager, subresource: 'scale', fieldsV1: { 'f:spec': { 'f:replicas': {} } } };
+    return this.patch(deployment, {
+      spec: { ...deployment.spec, replicas },
+      metadata: { managedFields: [...others, entry] },
+    });
+  }
+
+  /** What has this object among its owners. */
+  dependentsOf({ metadata: { uid } }: KubeObject): any[] {
+    return [...this.objects.values()].filter(({ metadata }) =>
+      metadata.ownerReferences?.some((owner: any) => owner.uid === uid),
+    );
+  }
+
   delete(object: KubeObject | undefined): void {
     if (object && !isTerminating(object))
       this.patch(object, { metadata: { deletionTimestamp: this.timestamp() } });
@@ -93,7 +109,12 @@ export class ModelCluster {
         const availableReplicas = this.isBroken(object) ? 0 : replicas;
         const status = availableReplicas < replicas ? 'False' : 'True';
         const conditions = [{ type: 'Available', status, lastTransitionTime: this.timestamp() }];
-        const pods = { replicas, updatedReplicas: replicas, availableReplicas };
+        const pods = {
+          replicas,
+          updatedReplicas: replicas,
+          readyReplicas: availableReplicas,
+          availableReplicas,
+        };
         this.patch(object, { status: { observedGeneration: generation, ...pods, conditions } });
       }
     }

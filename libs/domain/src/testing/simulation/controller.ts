@@ -30,6 +30,7 @@ export type LeaderFault = (typeof LEADER_FAULTS)[number];
 /** `at` counts the writes of one turn. */
 export type ExecutorFault = { kind: (typeof EXECUTOR_FAULTS)[number]; at: number };
 
+const VISIBILITY = ['pinned', 'workflows', 'census', 'matches', 'batch'];
 const DOWN = { problem: { reason: 'TemporalStateFetchFailed', message: 'Temporal is down.' } };
 
 /** The controller's process around the real rules: what it remembers, and the order in which it writes. */
@@ -39,6 +40,7 @@ export class ModelController {
   wakeAt = Infinity;
   /** What the last decision asked about. */
   asked: string[] = [];
+  readonly notices: Decision['notices'] = [];
   private evidence = NO_EVIDENCE;
   private dispatch: number[] = [];
   private readonly readings = new Map<string, Reading & { question: Question }>();
@@ -81,6 +83,9 @@ export class ModelController {
     world.database = append(world.database, events, bodies);
     if (fault === 'crash after the append') return this.restart();
     ({ dispatch: this.dispatch, wakeAt: this.wakeAt, evidence: this.evidence } = decision);
+    if (!same(decision.figures, world.database.figures))
+      world.database = { ...world.database, figures: decision.figures };
+    this.notices.push(...decision.notices);
     this.asked = decision.needs.map(({ question }) => question.about);
 
     for (const change of patches) if (change !== protection) this.keep(change);
@@ -142,9 +147,11 @@ export class ModelController {
     if (question.about === 'metric') return { value: prometheus(question.query) };
     if (question.about === 'pods')
       return { value: { items: cluster.list('Pod').filter((pod) => buildOf(pod) === question.buildID) } };
-    const isDown =
-      outage === 'Temporal' || (outage === 'counts' && ['pinned', 'workflows'].includes(question.about));
-    return isDown ? DOWN : { value: temporal.answer(question) };
+    if (outage === 'Temporal' || (outage === 'counts' && VISIBILITY.includes(question.about))) return DOWN;
+    const [deployment] = 'buildID' in question ? this.world.own('Deployment', question.buildID) : [];
+    return {
+      value: this.world.distort(question, temporal.answer(question, deployment?.status?.replicas ?? 0)),
+    };
   }
 
   private decide(): Decision {
@@ -155,7 +162,9 @@ export class ModelController {
       templates: cluster.watched('WorkerResourceTemplate'),
       commands: cluster.watched('WorkerCommand'),
       deployments: cluster.watched('Deployment'),
-      copies: COPY_KINDS.flatMap((kind) => cluster.watched(kind)).filter(buildOf),
+      copies: COPY_KINDS.flatMap((kind) => cluster.watched(kind))
+        .filter(buildOf)
+        .concat(cluster.list('ControllerRevision')),
       connection: { object: cluster.get('Connection', 'temporal') },
       bases: { PodTemplate: cluster.get('PodTemplate', 'base') },
       configMap: (name) =>
@@ -163,6 +172,7 @@ export class ModelController {
       bodies: database.bodies,
       readings: this.readings,
       evidence: this.evidence,
+      figures: database.figures,
       attempts: database.attempts,
     });
     return reconcile(database.state, snapshot, now);

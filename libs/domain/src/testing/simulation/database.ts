@@ -1,6 +1,7 @@
 import type { DomainEvent, JsonObject } from '#contracts';
 import { auditAfter, type AuditRow } from '../../../../store/src/projections/audit.js';
 import { foldEvents } from '../../../../store/src/projections/projection.js';
+import type { BuildFigures } from '../../model/figures.js';
 import type { Attempt } from '../../model/snapshot.js';
 import { INITIAL_STATE, type WorkerState } from '../../model/state.js';
 
@@ -10,12 +11,20 @@ export interface Database {
   state: WorkerState;
   audit: AuditRow[];
   attempts: Attempt[];
+  figures: BuildFigures[];
   bodies: ReadonlyMap<string, JsonObject>;
   /** As it was before its last append. */
   before?: Database;
 }
 
-export const EMPTY: Database = { log: [], state: INITIAL_STATE, audit: [], attempts: [], bodies: new Map() };
+export const EMPTY: Database = {
+  log: [],
+  state: INITIAL_STATE,
+  audit: [],
+  attempts: [],
+  figures: [],
+  bodies: new Map(),
+};
 
 export function append(database: Database, events: DomainEvent[], bodies = EMPTY.bodies): Database {
   if (events.length === 0) return database;

@@ -1,4 +1,13 @@
-import { type ClusterOperation, controllerOf, FIELD_MANAGER, type TemporalOperation } from '#contracts';
+import {
+  Annotations,
+  type ClusterOperation,
+  controllerOf,
+  FIELD_MANAGER,
+  type OperationOf,
+  type TemporalOperation,
+  without,
+} from '#contracts';
+import { withoutNulls } from '../../data/tree.js';
 import { writtenOf } from '../../model/managed-fields.js';
 import type { OpenIntent } from '../../model/state.js';
 import type { Outcome } from '../../plan/intents/conclude.js';
@@ -36,22 +45,44 @@ function writeCluster(world: World, intent: OpenIntent, operation: ClusterOperat
       if (operation.uid === null && live && controllerOf(live)?.uid !== controllerOf(body)?.uid)
         return failed('Conflict');
       const count = live?.kind === 'Deployment' && { spec: { ...body.spec, replicas: live.spec.replicas } };
-      const annotations = { ...live?.metadata.annotations, ...body.metadata.annotations };
-      const metadata = { ...body.metadata, annotations, managedFields: managed({ 'f:spec': {} }) };
+      const kept = without(live?.metadata.annotations ?? {}, Annotations.owner);
+      const annotations = { ...kept, ...body.metadata.annotations };
+      const metadata = {
+        ownerReferences: undefined,
+        ...body.metadata,
+        annotations,
+        managedFields: managed({ 'f:spec': {} }),
+      };
       return land(() => cluster.put({ ...body, ...count, metadata }));
     }
     case 'delete':
       return isSame ? land(() => cluster.delete(live)) : DONE;
     case 'scale':
       if (!isSame || ![operation.from, operation.to].includes(live.spec.replicas)) return STALE;
-      return land(() => cluster.patch(live, { spec: { ...live.spec, replicas: operation.to } }));
+      return land(() => cluster.scale(live, operation.to, FIELD_MANAGER));
     case 'adopt': {
-      const annotations = { ...live?.metadata.annotations, ...body.metadata.annotations };
-      return isSame ? land(() => cluster.patch(live, { metadata: { annotations } })) : STALE;
+      const annotations = withoutNulls({ ...live?.metadata.annotations, ...body.metadata.annotations });
+      const { ownerReferences } = { ...live?.metadata, ...body.metadata };
+      const metadata = { annotations, ownerReferences: ownerReferences ?? undefined };
+      return isSame ? land(() => cluster.patch(live, { metadata })) : STALE;
     }
     default:
       throw new Error(`nothing in the model calls for ${operation.type}`);
   }
+}
+
+function move(world: World, from: string, { runIDs, to }: OperationOf<'moveWorkflows'>): Outcome {
+  const { temporal, unmovable } = world;
+  const tried = runIDs.filter((id) => [from, to].includes(temporal.runs[id]!));
+  const moved = tried.filter((id) => !unmovable.includes(id));
+  temporal.runs = { ...temporal.runs, ...Object.fromEntries(moved.map((id) => [id, to])) };
+  const failures = tried.filter((id) => !moved.includes(id)).map((runID) => ({ runID, message: 'refused' }));
+  world.writes.push({ type: 'moveWorkflows', buildID: from });
+  return {
+    result: 'succeeded',
+    written: null,
+    batch: { moved: moved.length, gone: runIDs.length - tried.length, failures },
+  };
 }
 
 function writeTemporal(world: World, intent: OpenIntent, operation: TemporalOperation): Outcome {
@@ -63,6 +94,7 @@ function writeTemporal(world: World, intent: OpenIntent, operation: TemporalOper
     write();
     return DONE;
   };
+  if (operation.type === 'moveWorkflows') return move(world, intent.buildID!, operation);
   if (operation.type === 'startGate')
     return land(() =>
       temporal.setGate(intent.resource.name, {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { type DomainEvent, isTerminating, readFact, schemaVersionOf } from '#contracts';
+import { controllerOf, type DomainEvent, isTerminating, readFact, schemaVersionOf } from '#contracts';
 import type { OpenIntent } from '../../model/state.js';
 import { place } from '../../plan/placement/place.js';
 import { assertBrakesHold } from './brakes.js';
@@ -7,6 +7,19 @@ import { append, EMPTY } from './database.js';
 import { buildOf, COPY_KINDS, IDENTITY, type World } from './world.js';
 
 // These judge by what is true in the world, and never by what Slipway believes.
+
+/** A user has deleted a part of it that no log can bring back. */
+function isLost(world: World, buildID: string): boolean {
+  return world.hasLostHistory && world.damaged.has(buildID);
+}
+
+function asksForNone({ spec }: any): boolean {
+  return spec.replicas === 0 || spec.drainingDeployment?.replicas === 0;
+}
+
+function maySleep(world: World, buildID: string): boolean {
+  return world.sleeps && !world.temporal.isBusy(buildID);
+}
 
 /** Called just before a write lands. */
 export function assertSafe(world: World, intent: OpenIntent, live?: any, body?: any): void {
@@ -19,13 +32,14 @@ export function assertSafe(world: World, intent: OpenIntent, live?: any, body?: 
 
   assertBrakesHold(world, intent, body);
 
-  if (!buildID || !temporal.hasWork(buildID) || world.isWorkerDeleted) return;
+  if (!buildID || !temporal.hasWork(buildID)) return;
+  if (world.isWorkerDeleted && (!world.drains || isLost(world, buildID))) return;
   const isVital = ['Deployment', 'ConfigMap'].includes(resource.kind);
   // What a deleted worker of the same name left is the garbage collector's anyway.
-  const isLeftOver = live && live.metadata.ownerReferences[0].uid !== worker.metadata.uid;
+  const isLeftOver = live && controllerOf(live)?.uid !== worker.metadata.uid;
   const takes =
     (operation.type === 'delete' && isVital && !isLeftOver) ||
-    (operation.type === 'scale' && operation.to === 0) ||
+    (operation.type === 'scale' && operation.to === 0 && !maySleep(world, buildID) && !asksForNone(worker)) ||
     operation.type === 'deleteVersion';
   assert(!takes, `promise 1: ${what} while the build has work`);
   if (body?.data && live?.data)
@@ -62,7 +76,7 @@ export function assertReplays({ database }: World): void {
 /** A watch that is paused never ends, and so keeps its way back. */
 function standsBy({ worker: { status } }: World, buildID: string): boolean {
   const version = status.deprecatedVersions?.find((other: any) => other.buildID === buildID);
-  return status.rollout.phase === 'Paused' && Boolean(version?.message?.startsWith('Kept at strength'));
+  return status.rollout?.phase === 'Paused' && Boolean(version?.message?.startsWith('Kept at strength'));
 }
 
 function assertCopies(world: World, buildID: string): void {
@@ -70,20 +84,32 @@ function assertCopies(world: World, buildID: string): void {
   const reported = temporal.statusOf(buildID);
   const { targetVersion, rollout } = world.worker.status;
   const isTarget = buildID === targetVersion?.buildID && rollout.phase !== 'Aborted';
-  const isHeld = temporal.pinned.has(buildID) && !isTarget && ['Drained', 'Inactive'].includes(reported);
+  const isHeld = temporal.isPinned(buildID) && !isTarget && ['Drained', 'Inactive'].includes(reported);
   const status = standsBy(world, buildID) ? 'Current' : isHeld ? 'Draining' : reported;
   for (const [name, kind] of [
     ['budget', 'PodDisruptionBudget'],
     ['autoscaler', 'HorizontalPodAutoscaler'],
   ] as const) {
     const spec = cluster.get('WorkerResourceTemplate', name)?.spec;
-    const selected = spec && (spec.versionStatuses?.includes(status) ?? true);
+    const isAsleep = name === 'autoscaler' && !world.polling().includes(buildID);
+    const selected = spec && !isAsleep && (spec.versionStatuses?.includes(status) ?? true);
     assert.deepEqual(
       world.own(kind, buildID).map((copy) => copy.spec.minAvailable ?? copy.spec.maxReplicas),
       selected ? [spec.template.spec.minAvailable ?? spec.template.spec.maxReplicas] : [],
       `the ${name} of build ${buildID}, which is ${status}`,
     );
   }
+}
+
+/** An old build sleeps exactly when it may, and no task is left waiting. */
+function assertServed(world: World, buildID: string, isOld: boolean): void {
+  if (isLost(world, buildID)) return;
+  assert(!world.temporal.backlog.has(buildID), `promise 1: the backlog of build ${buildID} is not served`);
+  assert.equal(world.own('Deployment', buildID).length, 1, `promise 1: build ${buildID} has no Deployment`);
+  assert.equal(world.own('ConfigMap', buildID).length, 1, `promise 1: build ${buildID} has no config`);
+  const hasPods = world.polling().includes(buildID);
+  if (isOld && maySleep(world, buildID)) assert(!hasPods, `build ${buildID} never sleeps`);
+  else assert(hasPods, `promise 1: build ${buildID} is needed and has no pods`);
 }
 
 /** The world is as the user's last word asks, broken templates notwithstanding (promise 6). */
@@ -100,7 +126,17 @@ export function assertConverged(world: World): void {
       ['Deployment', ...COPY_KINDS].flatMap((kind) => world.own(kind)),
       [],
     );
-  assert(!isTerminating(worker), 'the deletion of the worker never ends');
+  if (isTerminating(worker)) {
+    const held = [...temporal.versions.keys()].filter((buildID) => temporal.hasWork(buildID));
+    assert(world.drains && held.length > 0, 'the deletion of the worker never ends');
+    assert.deepEqual(
+      [temporal.routing.current, temporal.routing.ramping],
+      [null, null],
+      'a deleted worker takes work',
+    );
+    for (const buildID of held) assertServed(world, buildID, true);
+    return;
+  }
 
   const target = worker.status.targetVersion?.buildID;
   const [deployment] = world.own('Deployment', target);
@@ -125,11 +161,10 @@ export function assertConverged(world: World): void {
       (buildID === target && phase !== 'Aborted') || temporal.hasWork(buildID) || standsBy(world, buildID),
   );
   for (const buildID of needed) {
-    if (world.hasLostHistory && world.damaged.has(buildID)) continue;
+    if (isLost(world, buildID)) continue;
     if (buildID !== target && world.dismissed.has(buildID) && world.own('Deployment', buildID).length === 0)
       continue;
-    assert(world.polling().includes(buildID), `promise 1: build ${buildID} is needed and has no pods`);
-    assert.equal(world.own('ConfigMap', buildID).length, 1, `promise 1: build ${buildID} has no config`);
+    assertServed(world, buildID, (buildID !== target || phase === 'Aborted') && !standsBy(world, buildID));
     assertCopies(world, buildID);
   }
   const lingering = world

@@ -54,7 +54,15 @@ function beginnings() {
   user.setTemplate(world, 'autoscaler', 1, ['Draining']);
   deploy(1, 'AllAtOnce');
   settle();
-  return { applied, current, ramping, draining: world };
+  const draining = world.fork();
+  world.isThrifty = true;
+  world.temporal.startRuns([...world.temporal.pinned][0]!, 60);
+  deploy(1, 'AllAtOnce');
+  settle();
+  const drowsy = world.fork();
+  world.now += HOUR;
+  settle();
+  return { applied, current, ramping, draining, drowsy, asleep: world };
 }
 
 export const BEGINNINGS = beginnings();
@@ -67,6 +75,9 @@ function runOut(simulation: Simulation): void {
     simulation.settle();
     const { reason, buildID } = world.worker?.status?.rollout ?? {};
     if (reason === 'WaitingForData') world.temporal.report(buildID, 20, 0);
+    // Only a reading tells that a task is no longer recent.
+    else if ([...world.temporal.versions.keys()].some((id) => world.temporal.hadTaskLately(id)))
+      world.now += 30_000;
     else if (controller.wakeAt === Infinity) return;
     else world.now = Math.max(world.now, controller.wakeAt);
   }
@@ -102,22 +113,24 @@ function assertOutlives(simulation: Simulation, database: Database, outage: Outa
     (buildID) => world.hasLostHistory && world.own('Deployment', buildID).length === 0,
   );
   const [before, written] = [objects(), world.writes.length];
+  const mayWake = world.sleeps && outage === 'Temporal';
   Object.assign(world, { database, outage });
   controller.restart();
   simulation.settle();
-  assert.deepEqual(objects(), before, 'promise 4: a stale database changes the cluster');
+  // In doubt a sleeping build wakes. It must sleep again.
+  if (!mayWake) assert.deepEqual(objects(), before, 'promise 4: a stale database changes the cluster');
   heal(simulation);
   assert.deepEqual(objects(), before, 'promise 4: a stale database changes the cluster');
   const effects = world.writes
     .slice(written)
     .filter(
       ({ type, buildID }) =>
-        type !== 'apply' && type !== 'adopt' && !(type === 'delete' && lost.includes(buildID!)),
+        type !== 'apply' && type !== 'adopt' && !mayWake && !(type === 'delete' && lost.includes(buildID!)),
     );
   assert.deepEqual(effects, [], 'promise 4: a stale database has effects');
 }
 
-/** Plays the steps, lets every fault end, and throws if a promise is broken. Gives the kinds of write and of stop that it met. */
+/** Plays the steps, lets every fault end, and throws if a promise is broken. Gives the kinds of write and of event that it met. */
 export function simulate(beginning: Beginning, steps: readonly Step[], loss: Loss): string[] {
   const simulation = simulationOf(BEGINNINGS[beginning].fork());
   const { world, controller } = simulation;
@@ -129,8 +142,8 @@ export function simulate(beginning: Beginning, steps: readonly Step[], loss: Los
   assertEveryIntentEnded(world);
   assertReplays(world);
 
-  const stops = world.database.log.flatMap(({ type, data }) =>
-    type === 'RolloutAborted' || type === 'RolloutPaused' ? `${type} ${data.reason}` : [],
+  const events = world.database.log.map(({ type, data }) =>
+    type === 'RolloutAborted' || type === 'RolloutPaused' ? `${type} ${data.reason}` : type,
   );
   const { revision } = world;
   const written = world.writes.length;
@@ -148,5 +161,5 @@ export function simulate(beginning: Beginning, steps: readonly Step[], loss: Los
 
   assertOutlives(simulation, user.pick(backupsOf(world.database), loss.appends) ?? EMPTY, loss.outage);
   assertOutlives(simulation, EMPTY, loss.outage);
-  return [...world.writes.map(({ type }) => type), ...stops];
+  return [...world.writes.map(({ type }) => type), ...events];
 }

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { COMMAND_ACTIONS, type VersionStatus } from '#contracts';
+import { ROLLOUT_ACTIONS, type VersionStatus } from '#contracts';
 import { EXECUTOR_FAULTS, LEADER_FAULTS, type ModelController } from './controller.js';
 import { EMPTY } from './database.js';
 import * as user from './user.js';
@@ -62,6 +62,10 @@ function giveWork({ world, controller }: Simulation, which: number, give: (build
   world.now += 5001;
 }
 
+function held(temporal: World['temporal']): string[] {
+  return [...temporal.versions.keys()].filter((buildID) => temporal.isPinned(buildID));
+}
+
 function replaceDatabase({ world, controller }: Simulation, database: World['database']): void {
   Object.assign(world, { database, hasLostHistory: true });
   controller.restart();
@@ -107,9 +111,11 @@ export const STEP: fc.Arbitrary<Step> = fc.oneof(
     user.deleteByHand(world, kind, which),
   ),
   step(1, 'edit a budget', [index], ({ world }, which) => user.editBudget(world, which)),
-  step(1, 'delete the worker', [], ({ world }) => user.deleteWorker(world)),
+  step(2, 'delete the worker', [fc.constantFrom('background', 'foreground')], ({ world }, cascade) =>
+    user.deleteWorker(world, world.drains ? cascade : 'background'),
+  ),
 
-  step(7, 'command', [fc.constantFrom(...COMMAND_ACTIONS)], ({ world }, action) =>
+  step(7, 'command', [fc.constantFrom(...ROLLOUT_ACTIONS)], ({ world }, action) =>
     user.command(world, action, world.worker?.status?.targetVersion?.buildID ?? 'none'),
   ),
   step(5, 'fail of 40 activities', [fc.constantFrom(40, 0)], ({ world: { temporal } }, failed) => {
@@ -120,7 +126,23 @@ export const STEP: fc.Arbitrary<Step> = fc.oneof(
     giveWork(simulation, which, (buildID) => simulation.world.temporal.pinned.add(buildID)),
   ),
   step(2, 'finish work', [index], ({ world: { temporal } }, which) =>
-    temporal.pinned.delete(user.pick([...temporal.pinned], which) ?? ''),
+    temporal.finishWork(user.pick(held(temporal), which) ?? ''),
+  ),
+  step(
+    6,
+    'send a pinned build a',
+    [fc.constantFrom('task', 'query', 'activity'), index],
+    ({ world, controller }, kind, which) => {
+      controller.act();
+      const buildID = user.pick(held(world.temporal), which);
+      const hasPods =
+        world.polling().includes(buildID!) && world.own('Deployment', buildID)[0].spec.replicas > 0;
+      if (buildID) world.temporal.sendTask(buildID, kind === 'activity' && !hasPods ? 'task' : kind);
+      world.now += 5001;
+    },
+  ),
+  step(2, 'for an old build', [fc.constantFrom('Wake', 'MoveWorkflows'), index], ({ world }, action, which) =>
+    user.command(world, action, user.pick(user.servable(world), which) ?? 'none'),
   ),
   step(2, 'route by hand', [index], (simulation, which) =>
     giveWork(simulation, which, (buildID) => {

@@ -20,6 +20,13 @@ export class ModelTemporal {
   reportsLate = false;
   readonly versions = new Map<string, VersionSummary>();
   readonly pinned = new Set<string>();
+  /** Further pinned workflows, which can be moved: the build of each, by run ID. */
+  runs: Record<string, string> = {};
+  /** Builds for which a task waits, and those that run an activity. */
+  readonly backlog = new Set<string>();
+  readonly running = new Set<string>();
+  /** When each build's queues last had a task. */
+  taskAt: Record<string, number> = {};
   /** By process. */
   heartbeats: Record<string, Heartbeat> = {};
   /** By workflow ID. */
@@ -39,18 +46,52 @@ export class ModelTemporal {
 
   copyFrom(other: ModelTemporal): void {
     const own = { now: this.now, versions: new Map(other.versions), pinned: new Set(other.pinned) };
-    Object.assign(this, other, own);
+    Object.assign(this, other, own, { backlog: new Set(other.backlog), running: new Set(other.running) });
   }
 
   hasWork(buildID: string): boolean {
-    return this.pinned.has(buildID) || this.isRouted(buildID);
+    return this.isPinned(buildID) || this.isRouted(buildID);
+  }
+
+  isPinned(buildID: string): boolean {
+    return this.countOf(buildID) > 0;
+  }
+
+  isBusy(buildID: string): boolean {
+    return this.isRouted(buildID) || this.backlog.has(buildID) || this.running.has(buildID);
+  }
+
+  hadTaskLately(buildID: string): boolean {
+    return this.now() < (this.taskAt[buildID] ?? 0) + 30_000;
+  }
+
+  /** A query leaves no backlog. */
+  sendTask(buildID: string, kind: 'task' | 'query' | 'activity' = 'task'): void {
+    this.taskAt = { ...this.taskAt, [buildID]: this.now() };
+    if (kind !== 'query') (kind === 'task' ? this.backlog : this.running).add(buildID);
+    this.revision++;
+  }
+
+  startRuns(buildID: string, count: number): void {
+    const ids = Array.from({ length: count }, () => `run-${String(++this.revision).padStart(6, '0')}`);
+    this.runs = { ...this.runs, ...Object.fromEntries(ids.map((id) => [id, buildID])) };
+  }
+
+  runsOf(buildID: string): string[] {
+    return Object.keys(this.runs).filter((id) => this.runs[id] === buildID);
+  }
+
+  finishWork(buildID: string): void {
+    for (const set of [this.pinned, this.backlog, this.running]) set.delete(buildID);
+    this.runs = Object.fromEntries(Object.entries(this.runs).filter(([, build]) => build !== buildID));
   }
 
   statusOf(buildID: string): VersionStatus {
     return this.versions.get(buildID)?.status ?? 'NotRegistered';
   }
 
-  answer(question: TemporalQuestion): unknown {
+  /** Each of the build's `pods` has just sent a heartbeat. */
+  answer(question: TemporalQuestion, pods: number): unknown {
     switch (question.about) {
       case 'deployment':
         return this.exists ? this.describe() : null;
@@ -59,7 +100,33 @@ export class ModelTemporal {
         return version ? { ...version, taskQueues: [{ name: 'orders', type: 'workflow' }] } : null;
       }
       case 'pinned':
-        return Number(this.pinned.has(question.buildID));
+        return this.countOf(question.buildID);
+      case 'census': {
+        const count = this.countOf(question.buildID);
+        return { count, types: count > 0 ? [{ name: 'order', count }] : [], query: question.buildID };
+      }
+      case 'demand': {
+        const { buildID } = question;
+        const demand = { backlog: this.backlog.has(buildID), recent: this.hadTaskLately(buildID) };
+        return this.versions.has(buildID) ? { ...demand, runsActivities: true } : null;
+      }
+      case 'workers': {
+        const { buildID } = question;
+        const idle = { buildID, sentAt: this.now(), workflowTasks: NONE, activities: NONE };
+        const runningActivities = Number(this.running.has(buildID));
+        return Array.from({ length: pods }, (_, pod) => ({
+          ...idle,
+          instance: String(pod),
+          runningActivities,
+        }));
+      }
+      case 'matches':
+        return { count: this.runsOf(question.buildID).length };
+      case 'batch': {
+        const { buildID, after, size } = question;
+        const runIDs = this.runsOf(buildID).filter((id) => id > (after ?? ''));
+        return { runIDs: runIDs.slice(0, size), next: runIDs.length > size ? runIDs[size - 1] : null };
+      }
       case 'pollers':
         return [{ queue: { name: 'orders', type: 'workflow' }, versioned: true, unversioned: false }];
       case 'gate':
@@ -114,7 +181,7 @@ export class ModelTemporal {
 
   deleteVersion(buildID: string): void {
     this.versions.delete(buildID);
-    this.pinned.delete(buildID);
+    this.finishWork(buildID);
     this.changed();
   }
 
@@ -124,18 +191,23 @@ export class ModelTemporal {
     this.setManager('');
   }
 
-  /** The builds that poll are registered, and drainage is looked at. */
+  /** The builds that poll are registered and served, and drainage is looked at. */
   tick(polling: string[]): void {
     for (const buildID of polling.filter((other) => !this.versions.has(other))) {
       this.versions.set(buildID, { buildID, status: 'Inactive', createdAt: this.now() });
       this.exists = true;
       this.changed();
     }
+    for (const buildID of polling) if (this.backlog.delete(buildID)) this.sendTask(buildID, 'query');
     for (const { buildID, status, drainage } of this.versions.values()) {
-      if (status !== 'Draining' || (drainage === 'Draining' && this.pinned.has(buildID))) continue;
-      const verdict = this.pinned.has(buildID) ? 'Draining' : 'Drained';
+      if (status !== 'Draining' || (drainage === 'Draining' && this.isPinned(buildID))) continue;
+      const verdict = this.isPinned(buildID) ? 'Draining' : 'Drained';
       this.revise(buildID, { status: verdict, drainage: verdict, drainageChangedAt: this.now() });
     }
+  }
+
+  private countOf(buildID: string): number {
+    return Number(this.pinned.has(buildID)) + this.runsOf(buildID).length;
   }
 
   private isRouted(buildID: string): boolean {

@@ -82,7 +82,8 @@ export function deploy(world: World, { tag, strategy, replicas, delay }: WorkerE
     spec: {
       workerOptions: { connectionRef: { name: 'temporal' }, temporalNamespace: 'default' },
       rollout: { strategy, ...(strategy === 'Progressive' && { steps: STEPS }), ...GUARDS[tag] },
-      sunset: { scaledownDelay: delay, deleteDelay: delay },
+      sunset: { scaledownDelay: delay, deleteDelay: delay, ...(world.isThrifty && { onDelete: 'Drain' }) },
+      ...(world.isThrifty && { drainingDeployment: { sleepAfter: '1m' } }),
       deployment: { ...(replicas && { replicas }), template: { spec: { containers: [container] } } },
     },
   });
@@ -117,9 +118,14 @@ export function command(world: World, action: CommandAction, buildID: string, mo
   return name;
 }
 
-export function deleteWorker(world: World): void {
+export function deleteWorker(world: World, cascade = 'background'): void {
+  const { cluster, worker } = world;
   // A build whose Deployment is yet to be restored is still the worker's.
-  for (const buildID of [...world.own('Deployment').map(buildOf), ...world.damaged])
+  for (const buildID of world.drains ? [] : [...world.own('Deployment').map(buildOf), ...world.damaged])
     world.dismissed.add(buildID);
+  for (const object of worker && cascade !== 'background' ? cluster.dependentsOf(worker) : []) {
+    if (cascade === 'foreground') cluster.delete(object);
+    else cluster.patch(object, { metadata: { ownerReferences: undefined } });
+  }
   world.cluster.delete(world.worker);
 }

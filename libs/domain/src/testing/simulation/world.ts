@@ -1,5 +1,5 @@
 import { isTerminating, Labels, type Mode } from '#contracts';
-import type { Answers } from '../../model/readings.js';
+import type { Answers, Question } from '../../model/readings.js';
 import { DEFAULT_BASES } from '../../render/base.js';
 import { ModelCluster, WORKER } from './cluster.js';
 import { EMPTY } from './database.js';
@@ -24,6 +24,12 @@ export class World {
   outage: Outage = 'none';
   mode: Mode = 'standalone';
   prometheus = (_query: string): Answers['metric'] => ({ values: [] });
+  /** Lets a test change what the model's Temporal would answer. */
+  distort = (_question: Question, answer: any): unknown => answer;
+  /** Temporal refuses to move these runs. */
+  unmovable: string[] = [];
+  /** The user's specs have `sleepAfter` and `onDelete: Drain`. */
+  isThrifty = false;
   /** Every command so far, in order. */
   readonly orders: { name: string; action: string; buildID: string }[] = [];
   /** Builds that Slipway has said are paused or aborted, and that nobody has let go on since. */
@@ -72,6 +78,7 @@ export class World {
       now: this.now,
       database: this.database,
       foreign: this.foreign,
+      isThrifty: this.isThrifty,
     });
     fork.cluster.copyFrom(this.cluster);
     fork.temporal.copyFrom(this.temporal);
@@ -84,6 +91,14 @@ export class World {
 
   get isWorkerDeleted(): boolean {
     return !this.worker || isTerminating(this.worker);
+  }
+
+  get drains(): boolean {
+    return this.worker?.spec.sunset?.onDelete === 'Drain';
+  }
+
+  get sleeps(): boolean {
+    return this.worker?.spec.drainingDeployment?.sleepAfter !== undefined;
   }
 
   get revision(): number {
