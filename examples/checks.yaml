@@ -25,6 +25,7 @@ spec:
           prometheus:
             query: sum(rate(payments_declined_total{build="{{temporal_worker_build_id}}"}[2m]))
           max: 0.5
+  sunset: { onDelete: Drain }
   deployment:
     template:
       spec:

@@ -14,6 +14,7 @@ spec:
     steps:
       - { rampPercentage: 50, pauseDuration: 30s }
     analysis: {}
+  sunset: { onDelete: Drain }
   deployment:
     template:
       spec:

@@ -26,7 +26,8 @@ spec:
   sunset:
     scaledownDelay: 1h
     deleteDelay: 24h
-  drainingDeployment: { replicas: 1 }
+    onDelete: Drain
+  drainingDeployment: { replicas: 1, sleepAfter: 15m }
   service: {}
   deployment:
     replicas: 4

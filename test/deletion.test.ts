@@ -17,7 +17,7 @@ test.concurrent.each(['background', 'foreground'])(
     await s.kube.apply(connection(s.temporalAddress, cascade));
     const worker = workerIn(s, cascade, through(cascade));
     await worker.template('pdb', budget());
-    await worker.deploy('v1');
+    const old = await worker.deploy('v1');
     await worker.park();
     await worker.deploy('v2');
     expect(await s.kube.get('Connection', cascade)).toMatchObject({
@@ -38,6 +38,10 @@ test.concurrent.each(['background', 'foreground'])(
     expect(await worker.audit({ outcome: 'pending' })).toEqual([]);
     expect((await worker.audit({ action: 'route' })).at(-1).data.diff).toMatchObject([
       { path: 'currentVersion', to: null },
+    ]);
+    expect(await worker.warnings()).toContain('WorkflowsStranded');
+    expect(await worker.audit({ build_id: old, kind: 'WorkerDeploymentVersion' })).toMatchObject([
+      { data: { reason: expect.stringContaining('leaves 1 running pinned workflow behind') } },
     ]);
   },
 );
@@ -129,12 +133,16 @@ test.concurrent("under another manager, deletion skips Temporal's part", async (
   expect((await worker.describe()).routingConfig.currentDeploymentVersion.buildId).toBe(v1);
 });
 
-test.concurrent('deleting a whole namespace ends', async () => {
+test.concurrent('deleting a whole namespace ends, even for a worker that would drain', async () => {
   const kube = s.kubeAs({ user: 'admin', namespace: doomed });
   const worker = workerIn({ ...s, kube, namespace: doomed }, 'resident');
   await kube.apply(connection(s.temporalAddress));
   await worker.template('pdb', budget(), {}, 'BuildResourceTemplate');
-  await worker.deploy('v1');
+  const draining = workerIn({ ...s, kube, namespace: doomed }, 'draining', {
+    spec: { sunset: { onDelete: 'Drain' } },
+  });
+  await Promise.all([worker.deploy('v1'), draining.deploy('v1')]);
+  await draining.park();
   await s.kube.delete('Namespace', doomed);
   await untilGone('Namespace', doomed);
   await expect(worker.describe()).rejects.toThrow('NOT_FOUND');

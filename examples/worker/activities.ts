@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 export interface Settings {
   buildId: string;
   greeting: string | null;
@@ -12,4 +14,9 @@ export async function readSettings(): Promise<Settings> {
 export async function charge(): Promise<void> {
   const { CURRENCY = 'EUR' } = process.env;
   if (!Intl.supportedValuesOf('currency').includes(CURRENCY)) throw new Error(`Unknown currency ${CURRENCY}`);
+}
+
+/** Stands for long work that says nothing while it runs. */
+export async function compileStatement(seconds: number): Promise<void> {
+  await sleep(seconds * 1000);
 }

@@ -1,10 +1,12 @@
 import {
   allHandlersFinished,
   condition,
+  defineQuery,
   defineSignal,
   defineUpdate,
   proxyActivities,
   setHandler,
+  sleep,
 } from '@temporalio/workflow';
 import type * as activities from './activities.js';
 
@@ -13,6 +15,7 @@ const { charge } = proxyActivities<typeof activities>({
   startToCloseTimeout: '10s',
   retry: { maximumAttempts: 2 },
 });
+const { compileStatement } = proxyActivities<typeof activities>({ startToCloseTimeout: '1h' });
 
 const finishSignal = defineSignal('finish');
 const settingsUpdate = defineUpdate<activities.Settings>('settings');
@@ -35,4 +38,17 @@ export function settings(): Promise<activities.Settings> {
 
 export function order(): Promise<void> {
   return charge();
+}
+
+/** Waits nearly all the time, so its build can sleep. Both signals take a number of seconds. */
+export async function subscription(): Promise<void> {
+  let charges = 0;
+  setHandler(defineQuery<number>('charges'), () => charges);
+  setHandler(defineSignal<[number]>('statement'), (seconds) => compileStatement(seconds));
+  setHandler(defineSignal<[number]>('renewIn'), async (seconds) => {
+    if (seconds > 0) await sleep(seconds * 1000);
+    await charge();
+    charges++;
+  });
+  await condition(() => false);
 }

@@ -1,12 +1,12 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { type ServerName, startTestStack } from '../support/index.js';
-import { CRASHES, lostReplies } from './cases/crashes.js';
+import { crashAround, CRASHES, lostReplies } from './cases/crashes.js';
 import { brokenBy, MUTATIONS } from './cases/mutations.js';
 import { apiServerOutage, temporalOutage } from './cases/outages.js';
 import { databaseLostInAbort, emptyDatabase, replacedObjects } from './cases/replacements.js';
 import { REPLICAS } from './cases/replicas.js';
 import { check } from './harness/checker.js';
-import { type Step, tellStory } from './harness/story.js';
+import { type Step, tellStory, untilFirstBuildSleeps } from './harness/story.js';
 import { faultSuite } from './harness/suite.js';
 
 // A stack of its own, since the last run kills its servers.
@@ -27,9 +27,21 @@ describe.concurrent('behind proxies', () => {
   ];
   for (const fault of [...REPLICAS, ...faults, ...CRASHES]) test(fault.name, survives(fault));
 
+  test('a sleeping build wakes through a SIGKILL before and after its scale', () =>
+    withRun({ sleeps: true }, async (run) => {
+      await tellStory(run, {}, 'promote');
+      await untilFirstBuildSleeps(run);
+      crashAround(run, 'scale');
+      await run.s.temporal.workflow.getHandle(run.parked[0]!).signal('probe');
+      await run.orders.one('Pod', run.builds[0]!);
+      await untilFirstBuildSleeps(run);
+      expect(run.traps.unsprung()).toEqual([]);
+      expect(await check(run)).toEqual({});
+    }));
+
   for (const mutation of MUTATIONS) {
     test(`the checker finds promise ${mutation.promise} broken when ${mutation.name}`, () =>
-      withRun({ env: brokenBy(mutation) }, async (run) => {
+      withRun({ env: brokenBy(mutation), sleeps: mutation.sleeps }, async (run) => {
         await run.replica.untilReady();
         await tellStory(run, {}, mutation.lastStep ?? 'first');
         await mutation.afterwards?.(run);

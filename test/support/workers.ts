@@ -128,6 +128,18 @@ export function workerIn(s: Scenario, name: string, defaults: Deploy = {}) {
         return false;
       });
     },
+    /** Waits until Temporal has forgotten the build's last task, which takes it 30 to 40 s. */
+    untilQuiet: (buildId: string) =>
+      eventually(async () => {
+        const { versionTaskQueues } = await s.temporal.workflowService.describeWorkerDeploymentVersion({
+          namespace: s.temporalNamespace,
+          deploymentVersion: { deploymentName: key, buildId },
+          reportTaskQueueStats: true,
+        });
+        return versionTaskQueues.every(({ stats }) => !stats?.tasksAddRate && !stats?.tasksDispatchRate);
+      }),
+    untilReplicas: (buildID: string, replicas: number) =>
+      worker.one('Deployment', buildID, { spec: { replicas } }),
     /** What Temporal itself says. */
     async describe(): Promise<any> {
       const request = { namespace: s.temporalNamespace, deploymentName: key };

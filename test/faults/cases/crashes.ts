@@ -5,7 +5,7 @@ import { WRITE_KINDS, type WriteKind } from '../harness/writes.js';
 
 const IN_EPILOGUE: WriteKind[] = ['adopt', 'delete Temporal deployment'];
 
-function crashAround({ traps }: Run, kind: WriteKind): void {
+export function crashAround({ traps }: Run, kind: WriteKind): void {
   traps.set(kind, (writer) => writer.crash().then(() => 'drop' as const));
   traps.set(kind, (writer) => ({ after: () => writer.crash(), dropReply: true }));
 }

@@ -1,5 +1,5 @@
 import type { Run } from '../harness/run.js';
-import { type STEPS, untilPauseEnds } from '../harness/story.js';
+import { type STEPS, untilFirstBuildSleeps, untilPauseEnds } from '../harness/story.js';
 
 export interface Mutation {
   promise: number;
@@ -10,6 +10,7 @@ export interface Mutation {
   replace: string;
   /** What the checker must find. */
   evidence: RegExp;
+  sleeps?: boolean;
   /** How far the story must go for the break to show, if further than its first step. */
   lastStep?: (typeof STEPS)[number];
   afterwards?: (run: Run) => Promise<unknown>;
@@ -25,6 +26,17 @@ export const MUTATIONS: Mutation[] = [
       if (status === 'Draining' && !isTarget) return live > 0 ? { replicas: 0, why: 'it is old' } : undefined;`,
     evidence: /patch deployments.* while it had work/,
     lastStep: 'promote',
+  },
+  {
+    promise: 1,
+    name: 'a sleeping build does not wake',
+    file: 'libs/domain/src/plan/sleep/sleep.js',
+    find: 'if (!reason)',
+    replace: 'if (true)',
+    evidence: /a backlog to be served/,
+    sleeps: true,
+    lastStep: 'promote',
+    afterwards: untilFirstBuildSleeps,
   },
   {
     promise: 2,

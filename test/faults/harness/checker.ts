@@ -15,7 +15,7 @@ const holds = (what: string, check: () => Promise<boolean>): Promise<string[]> =
     (error: Error) => [error.message],
   );
 
-const keepsNeededBuilds: Clause = async ({ s, builds, released }) => {
+const keepsNeededBuilds: Clause = async ({ s, builds, released, sleeps }) => {
   const writes = (await s.apiWrites({ user: undefined })).filter(({ status }) => status < 300);
   return builds.flatMap((buildID) => {
     const deployment = `orders-${buildID}`;
@@ -29,11 +29,15 @@ const keepsNeededBuilds: Clause = async ({ s, builds, released }) => {
     const byHand = needed.some(
       ({ user, verb, name }) => user === 'admin' && verb === 'delete' && name === deployment,
     );
+    // Where it may sleep, `servesBacklogs` judges its pods. The last build is Current, and never may.
+    const keepsPods = !sleeps || buildID === builds.at(-1);
     const lostPods = needed.filter(
       ({ verb, resource, name }) =>
-        !byHand && verb === 'delete' && resource === 'pods' && name?.startsWith(deployment),
+        keepsPods && !byHand && verb === 'delete' && resource === 'pods' && name?.startsWith(deployment),
     );
-    const taken = own.filter(({ verb, body }: any) => verb === 'delete' || body.spec?.replicas === 0);
+    const taken = own.filter(
+      ({ verb, body }: any) => verb === 'delete' || (keepsPods && body.spec?.replicas === 0),
+    );
     const contents = new Set(own.flatMap(({ body }: any) => (body.data ? JSON.stringify(body.data) : [])));
     return [
       ...[...taken, ...lostPods].map(
@@ -42,6 +46,16 @@ const keepsNeededBuilds: Clause = async ({ s, builds, released }) => {
       ...(contents.size > 1 ? [`the config of ${buildID} changed: ${[...contents].join(' to ')}`] : []),
     ];
   });
+};
+
+/** Gives each pinned workflow a task, which its build must take. */
+const servesBacklogs: Clause = async ({ s, parked }) => {
+  const findings = parked.map(async (workflowId) => {
+    const workflow = s.temporal.workflow.getHandle(workflowId);
+    await workflow.signal('probe');
+    return holds('a backlog to be served', async () => !(await workflow.describe()).raw.pendingWorkflowTask);
+  });
+  return (await Promise.all(findings)).flat();
 };
 
 const recordsIntents: Clause = async (run) => {
@@ -155,6 +169,7 @@ const isolates: Clause = async ({ s, orders, builds }) => {
 /** By promise, in the order in which they are checked. The last one breaks things, so nothing can follow it. */
 const CLAUSES: [promise: number, Clause][] = [
   [5, rests],
+  [1, servesBacklogs],
   [2, recordsIntents],
   [1, keepsNeededBuilds],
   [3, sparesForeignObjects],
@@ -169,7 +184,7 @@ export async function check(run: Run): Promise<Record<number, string[]>> {
   const broken: Record<number, string[]> = {};
   for (const [promise, clause] of CLAUSES) {
     const findings = await clause(run);
-    if (findings.length > 0) broken[promise] = findings;
+    if (findings.length > 0) broken[promise] = [...(broken[promise] ?? []), ...findings];
   }
   return broken;
 }

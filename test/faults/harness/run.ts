@@ -5,6 +5,8 @@ import { Traps } from './traps.js';
 export interface RunOptions {
   replicas?: number;
   env?: NodeJS.ProcessEnv;
+  /** The worker has `sleepAfter`. */
+  sleeps?: boolean;
 }
 
 interface Span {
@@ -58,7 +60,7 @@ async function plantForeign({ kube }: Scenario): Promise<any[]> {
 }
 
 /** A scenario with its replicas, not yet started, and what the checker needs to know of it. */
-export async function openRun(s: Scenario, { replicas: count = 1, env }: RunOptions) {
+export async function openRun(s: Scenario, { replicas: count = 1, env, sleeps = false }: RunOptions) {
   const traps = new Traps();
   const temporal = await s.temporalProxy();
   const replicas = await Promise.all(Array.from({ length: count }, () => openReplica(s, traps, env)));
@@ -71,7 +73,10 @@ export async function openRun(s: Scenario, { replicas: count = 1, env }: RunOpti
 
   // Temporal refuses to delete a version whose pollers it still remembers.
   const sunset = { scaledownDelay: '0s', deleteDelay: '6s' };
-  const orders = workerIn(s, 'orders', { ...pods('orders-config'), spec: { sunset } });
+  const orders = workerIn(s, 'orders', {
+    ...pods('orders-config'),
+    spec: { sunset, ...(sleeps && { drainingDeployment: { sleepAfter: '1s' } }) },
+  });
   return {
     s,
     traps,
@@ -80,6 +85,9 @@ export async function openRun(s: Scenario, { replicas: count = 1, env }: RunOpti
     replicas,
     replica,
     orders,
+    sleeps,
+    /** The IDs of the workflows that stay pinned to the end. */
+    parked: [] as string[],
     comeToRest: () => comeToRest(s, orders, temporal),
     foreign: await plantForeign(s),
     /** The builds in the order of their making. */

@@ -57,7 +57,7 @@ function steps(run: Run): Record<(typeof STEPS)[number], Step & { after?: () => 
         await orders.apply('v1');
       },
       settle: reaches(0, 'Current'),
-      after: () => orders.park(builds[0]),
+      after: async () => run.parked.push((await orders.park(builds[0])).workflowId),
     },
     ramp: {
       act: applyRamp,
@@ -122,6 +122,11 @@ export function untilPauseEnds({ orders }: Run): Promise<unknown> {
   return until('the pause to end', async () =>
     /^(WaitingForData|RolloutComplete)$/.test(conditionOf(await orders.get())?.reason),
   );
+}
+
+export async function untilFirstBuildSleeps({ orders, builds }: Run): Promise<void> {
+  await orders.untilQuiet(builds[0]!);
+  await orders.none('Pod', builds[0]);
 }
 
 /** The writes that the story lacks: an adoption, and the deletion of a worker. It leaves nothing behind. */

@@ -1,0 +1,142 @@
+import { status as GrpcStatus } from '@grpc/grpc-js';
+import { expect, test } from 'vitest';
+import {
+  afterTemporalCalls,
+  connection,
+  eventually,
+  hpa,
+  metric,
+  scenario,
+  type TestWorker,
+  untilPinned,
+  workerIn,
+} from './support/index.js';
+
+// The old builds are SDK workers. Temporal takes over 30 s to call a queue idle, so all of these wait side by side.
+
+const s = await scenario();
+const [controller, api] = await Promise.all([
+  s.startController(['--wake-poll-interval', '1s']),
+  s.startApi(),
+]);
+await s.kube.apply(connection(s.temporalAddress));
+
+const spec = { drainingDeployment: { sleepAfter: '2s' } };
+
+async function subscribed(name: string) {
+  const env = [{ name: 'TASK_QUEUE', value: name }];
+  const worker = workerIn(s, name, { spec, container: { env } });
+  const old = await worker.deploy('v1', { container: { image: 'slipway-example-worker:v1' } });
+  // The override holds whether or not routing has reached the queue yet.
+  const workflow = await eventually(() =>
+    s.temporal.workflow.start('subscription', {
+      taskQueue: name,
+      workflowId: name,
+      workflowIdConflictPolicy: 'USE_EXISTING',
+      versioningOverride: { pinnedTo: { deploymentName: worker.key, buildId: old } },
+    }),
+  );
+  await untilPinned(workflow);
+  await worker.deploy('v2');
+  return { worker, old, workflow };
+}
+
+async function untilAsleep(worker: TestWorker, buildID: string, times: number) {
+  await worker.untilQuiet(buildID);
+  await eventually(async () => expect(await worker.events('BuildSlept')).toHaveLength(times));
+  await worker.none('Pod', buildID);
+}
+
+const untilWoken = (worker: TestWorker) =>
+  eventually(async () => (await worker.events('BuildWoke'))[0]?.data.reason ?? false);
+
+/** From the history, since a query would be a task too. */
+const untilCharged = (workflow: any) =>
+  eventually(async () =>
+    (await workflow.fetchHistory()).events.some((event: any) => event.activityTaskCompletedEventAttributes),
+  );
+
+test.concurrent('one silent activity keeps its build awake', async () => {
+  const { worker, old, workflow } = await subscribed('silent');
+  await workflow.signal('statement', 3000);
+  const running = async () => (await workflow.describe()).raw.pendingActivities?.[0];
+  await eventually(async () => expect((await running())?.lastStartedTime).toBeTruthy());
+  const { lastStartedTime } = await running();
+  await worker.untilQuiet(old);
+  await afterTemporalCalls(controller, 15);
+  expect(await running()).toMatchObject({ attempt: 1, lastStartedTime });
+  expect(await worker.events('BuildSlept')).toEqual([]);
+  expect((await worker.deployment(old)).spec.replicas).toBe(1);
+});
+
+// Two minutes of this are the timer and Temporal's statistics.
+test.concurrent('a timer wakes it, and it sleeps again', { timeout: 360_000 }, async () => {
+  const { worker, old, workflow } = await subscribed('timer');
+  await workflow.signal('renewIn', 75);
+  await untilAsleep(worker, old, 1);
+  expect(await untilWoken(worker)).toBe('tasks wait for it');
+  await untilCharged(workflow);
+  await untilAsleep(worker, old, 2);
+});
+
+test.concurrent('so does a signal, and its autoscaler goes first and comes back', async () => {
+  const { worker, old, workflow } = await subscribed('signal');
+  await worker.template('hpa', hpa(1, 2), { versionStatuses: ['Draining'] });
+  await untilAsleep(worker, old, 1);
+  expect((await worker.audit({ build_id: old })).slice(-2)).toMatchObject([
+    { action: 'delete', kind: 'HorizontalPodAutoscaler' },
+    { action: 'scale', data: { operation: { to: 0 } } },
+  ]);
+  await eventually(async () => {
+    const { versions } = await api.get<any>(`/v1/namespaces/${s.namespace}/workers/signal`);
+    expect(versions[0]).toMatchObject({
+      asleep: true,
+      replicas: { desired: 0, ready: 0 },
+      pinned: { count: 1 },
+    });
+    expect(await metric(controller, 'slipway_sleeping_builds{state="asleep"}')).toBeGreaterThan(0);
+  });
+
+  await workflow.signal('renewIn', 0);
+  await untilCharged(workflow);
+  await worker.one('HorizontalPodAutoscaler', old);
+  await untilAsleep(worker, old, 2);
+});
+
+test.concurrent('so does a query', async () => {
+  const { worker, old, workflow } = await subscribed('query');
+  await untilAsleep(worker, old, 1);
+  expect(await eventually(() => workflow.query('charges'))).toBe(0);
+  expect(await untilWoken(worker)).toBe('a query or a task has come for it');
+  await untilAsleep(worker, old, 2);
+});
+
+test.concurrent(
+  'it wakes when Temporal cannot say whether there is a backlog; a raise by hand stands',
+  async () => {
+    const proxy = await s.temporalProxy();
+    await s.kube.apply(connection(proxy.address, 'proxied'));
+    const worker = workerIn(s, 'doubt', { spec, options: { connectionRef: { name: 'proxied' } } });
+    const old = await worker.deploy('v1');
+    await worker.park();
+    await worker.deploy('v2');
+    await untilAsleep(worker, old, 1);
+
+    proxy.hook = ({ method }) =>
+      method === 'DescribeWorkerDeploymentVersion'
+        ? { action: 'answer', code: GrpcStatus.INTERNAL }
+        : undefined;
+    await worker.untilReplicas(old, 1);
+    expect(await untilWoken(worker)).toBe('Temporal cannot say whether tasks wait for it');
+    proxy.hook = undefined;
+    await untilAsleep(worker, old, 2);
+
+    await s.kubectl(['scale', 'deployment', (await worker.deployment(old)).metadata.name, '--replicas=2']);
+    await afterTemporalCalls(controller, 10);
+    expect((await worker.deployment(old)).spec.replicas).toBe(2);
+    expect((await worker.events('BuildWoke')).at(-1)).toMatchObject({
+      actor: { name: 'kubectl' },
+      data: { reason: 'it was raised by hand' },
+    });
+  },
+);
