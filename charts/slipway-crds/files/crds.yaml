@@ -1596,6 +1596,9 @@ spec:
                 finishedAt:
                   type: string
                   format: date-time
+                toBuildID:
+                  description: "Of MoveWorkflows, while it runs: the build that gets them."
+                  type: string
                 moved:
                   description: "Of MoveWorkflows: how many have been moved."
                   type: integer

@@ -91,14 +91,15 @@ export interface Heartbeat {
   runningOthers?: number;
   /** The workers of one process share it. */
   process?: string;
+  taskQueue?: string;
 }
 
 /** Whether a version's task queues hold tasks, or have had any in about the last 30 s. Sticky queues do not count. */
 export interface Demand {
   backlog: boolean;
   recent: boolean;
-  /** It polls for activities or Nexus operations, which can run for long without a word. */
-  runsActivities: boolean;
+  /** Those on which it polls for activities, which can run for long without a word. */
+  activityQueues: string[];
 }
 
 /** The open workflows that are pinned to a version. */

@@ -26,6 +26,7 @@ import { planRevisions } from './plan/build/revisions.js';
 import { chooseTarget, type Target } from './plan/build/target.js';
 import { advanceMoves } from './plan/commands/batches.js';
 import { decideCommand, expireCommands, openCommands } from './plan/commands/commands.js';
+import { catchUpMoves } from './plan/commands/move.js';
 import { awaitDrain, observeDrain, stopNewWork } from './plan/finalize/drain.js';
 import { finalize, observeDeletion, release } from './plan/finalize/finalize.js';
 import { type MetadataPatch, syncFinalizers } from './plan/finalize/finalizers.js';
@@ -41,7 +42,8 @@ import type { Routed } from './plan/rollout/routing.js';
 import { watchLeftBuild } from './plan/rollout/watch.js';
 import { markBrakes, recordStandby, withdraw } from './plan/rollout/withdraw.js';
 import { planDeployments } from './plan/scale/deployments.js';
-import { lullsOf, observeRaises, planSleep, type Rests, withUndecided } from './plan/sleep/sleep.js';
+import { observeRaises } from './plan/sleep/raises.js';
+import { lullsOf, planSleep, type Rests, withUndecided } from './plan/sleep/sleep.js';
 import { recordPhases } from './plan/sunset/phases.js';
 import { type Delays, NO_DELAYS } from './plan/sunset/schedule.js';
 import { advanceSunsets, finishSunsets, removeAbandoned } from './plan/sunset/sunset.js';
@@ -100,7 +102,7 @@ function serve(run: Runner, owner: KubeObject, serving: Serving): { copies: Copy
   const worker = readWorker(owner).value;
   if (knowsRouting) run.stage(recordPhases, serving.verdicts, delays);
   if (delays) run.stage(finishSunsets, serving.verdicts);
-  run.stage(observeRaises, worker);
+  run.stage(observeRaises);
   const rests = run.stage(planSleep, serving.verdicts, worker);
   const verdicts = withUndecided(serving.verdicts, rests);
 
@@ -229,6 +231,7 @@ export function reconcile(state: WorkerState, snapshot: Snapshot, now: number): 
   const { verdicts, copies, standing, evidence = NO_EVIDENCE } = plan(run, snapshot);
   // A worker that is not being rolled out can only have its commands rejected.
   if (!standing) obey(run);
+  run.stage(catchUpMoves);
   run.stage(advanceMoves);
   run.stage(expireCommands);
   run.stage(recordWarnings, copies, run.awaitsReading);

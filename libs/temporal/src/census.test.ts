@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
-import { takeCensus } from './census.js';
+import { expect, test, vi } from 'vitest';
+import { censusTaker, takeCensus } from './census.js';
 
 const NOW = Date.UTC(2030, 0, 1);
 
@@ -46,4 +46,14 @@ test('count, types and oldest start are right at any size, in few calls', async 
     },
   );
   await fc.assert(property, { seed: 1 });
+});
+
+test('many workflows are listed again only when their count has changed', async () => {
+  const runs = Array.from({ length: 500 }, () => ({ type: 'a', startedAt: NOW }));
+  const source = sourceOf(runs);
+  const list = vi.spyOn(source, 'list');
+  const take = censusTaker(source);
+  expect(await take('pinned')).toBe(await take('pinned'));
+  runs.pop();
+  expect([(await take('pinned')).count, list.mock.calls.length]).toEqual([499, 2]);
 });

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Census } from '#contracts';
 import { quoted, quotedTime } from './query.js';
 import type { Run, RunPage, Visibility } from './visibility.js';
@@ -9,6 +10,8 @@ type Source = Pick<Visibility, 'list' | 'count'>;
 const MOST_TYPES = 20;
 const FIRST_STEP_MS = 3_600_000;
 const PRECISION_MS = 1000;
+const MANY = 100;
+const STANDS_FOR_MS = 300_000;
 
 function byFrequency(types: Census['types']): Census['types'] {
   return types.toSorted((a, b) => b.count - a.count || (a.name < b.name ? -1 : 1));
@@ -64,5 +67,17 @@ export async function takeCensus(source: Source, query: string, pageSize = 1000)
     oldestStartedAt: await oldestOf(source, query, pageSize, first),
     types: byFrequency(await typesOf(source, query, pageSize, first)).slice(0, MOST_TYPES),
     query,
+  };
+}
+
+/** Listing many workflows costs Temporal far more than counting them, so their census stands while their count does. */
+export function censusTaker(source: Source): (query: string) => Promise<Census> {
+  const large = new LRUCache<string, Census>({ max: 1000, ttl: STANDS_FOR_MS });
+  return async (query) => {
+    const known = large.get(query);
+    if (known && known.count === (await source.count(query))) return known;
+    const census = await takeCensus(source, query);
+    large.set(query, census.count > MANY ? census : undefined);
+    return census;
   };
 }

@@ -110,6 +110,7 @@ export function toHeartbeat(heartbeat: temporal.api.worker.v1.IWorkerHeartbeat):
       (heartbeat.localActivitySlotsInfo?.currentUsedSlots ?? 0) +
       (heartbeat.nexusTaskSlotsInfo?.currentUsedSlots ?? 0),
     process: heartbeat.hostInfo?.workerGroupingKey || undefined,
+    taskQueue: heartbeat.taskQueue || undefined,
   };
 }
 
@@ -122,6 +123,8 @@ export function toDemand(
   return {
     backlog: stats.some(({ approximateBacklogCount }) => Number(approximateBacklogCount ?? 0) > 0),
     recent: stats.some(({ tasksAddRate, tasksDispatchRate }) => Boolean(tasksAddRate || tasksDispatchRate)),
-    runsActivities: queues.some(({ type }) => type !== QUEUE_TYPES.workflow),
+    activityQueues: queues
+      .flatMap(({ type, name }) => (type === QUEUE_TYPES.activity ? (name ?? '') : []))
+      .sort(),
   };
 }

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Census, Refusal } from '#contracts';
-import { takeCensus } from './census.js';
+import { censusTaker } from './census.js';
 import { isKind } from './errors.js';
 import { pinnedQuery } from './query.js';
 import type { Session } from './session.js';
@@ -24,18 +24,18 @@ function asRefusal(error: unknown): Refusal {
 /** The workflows that hold a build. None of this guards anything, so it all waits behind the counts that do. */
 export class PinnedWorkReader {
   private readonly prompt: Visibility;
-  private readonly patient: Visibility;
+  private readonly takeCensus: (query: string) => Promise<Census>;
 
   constructor(session: Session) {
     const spare = (): Promise<void> => session.budget.counts.takeSpare();
     // However many censuses are due, a move or a list of heartbeats waits behind one of their calls at most.
     const inTurn = pLimit(1);
     this.prompt = new Visibility(session, spare);
-    this.patient = new Visibility(session, () => inTurn(spare));
+    this.takeCensus = censusTaker(new Visibility(session, () => inTurn(spare)));
   }
 
   census(deployment: string, buildID: string): Promise<Census> {
-    return takeCensus(this.patient, pinnedQuery(deployment, buildID));
+    return this.takeCensus(pinnedQuery(deployment, buildID));
   }
 
   matches(deployment: string, selection: Selection): Promise<{ count: number } | Refusal> {

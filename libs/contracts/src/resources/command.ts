@@ -60,6 +60,7 @@ export const CommandStatus = z.object({
   phase: z.enum(['Pending', 'Done', 'Rejected']),
   message: z.string().optional(),
   finishedAt: Timestamp.optional(),
+  toBuildID: z.string().optional().describe('Of MoveWorkflows, while it runs: the build that gets them.'),
   moved: z.int().optional().describe('Of MoveWorkflows: how many have been moved.'),
   failed: z.int().optional().describe('Of MoveWorkflows: how many could not be.'),
   matched: z.int().optional().describe('Of its dry run: how many would be tried.'),

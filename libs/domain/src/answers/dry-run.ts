@@ -1,5 +1,4 @@
 import {
-  Annotations,
   type Change,
   type JsonObject,
   type Plan,
@@ -10,6 +9,7 @@ import {
 } from '#contracts';
 import { type Difference, differences, removalOf, reversed, toChanges } from '../data/diff.js';
 import { writtenOf } from '../model/managed-fields.js';
+import { NOT_LOOSE } from '../model/ownership.js';
 import { bodiesOf, type Snapshot } from '../model/snapshot.js';
 import { hasWork, isAbout, isRouted, type OpenIntent, type WorkerState } from '../model/state.js';
 import type { ExaminedTemplate } from '../model/template.js';
@@ -62,7 +62,7 @@ function changesBetween(from: JsonObject | undefined, to: JsonObject): Change[] 
     .filter((back) => !set.some(({ path }) => path.every((step, i) => step === back.path[i])))
     .map(reversed);
   const isOwner = ({ path }: Difference): boolean =>
-    path[1] === 'ownerReferences' || path[2] === Annotations.owner;
+    path[1] === 'ownerReferences' || Object.hasOwn(NOT_LOOSE, path[2] ?? '');
   return toChanges([...set, ...dropped].filter((difference) => !isOwner(difference)));
 }
 

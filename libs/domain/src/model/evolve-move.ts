@@ -1,4 +1,5 @@
 import type { DomainEvent } from '#contracts';
+import { upsert } from '../data/lists.js';
 import { causeOf } from './cause.js';
 import type { WorkflowMove } from './state.js';
 
@@ -8,7 +9,8 @@ export function evolveMoves(moves: WorkflowMove[], event: DomainEvent): Workflow
   switch (event.type) {
     case 'MoveStarted': {
       const untried = { failed: 0, gone: 0, failures: [], cursor: null };
-      return [...moves, { ...event.data, ...untried, buildID: event.buildID ?? '', cause: causeOf(event) }];
+      const move = { ...event.data, ...untried, buildID: event.buildID ?? '', cause: causeOf(event) };
+      return upsert(moves, ({ uid }) => uid === move.uid, move);
     }
     case 'WorkflowsMoved': {
       const { command, moved, gone, failures, next } = event.data;

@@ -7,7 +7,7 @@ export interface Load {
   memory: number;
 }
 
-/** What changes too often to be history. It is kept beside the log, to be shown; nothing is decided on it. */
+/** What changes too often to be history. It is kept beside the log, to be shown, and to tell when replicas have changed. */
 export interface BuildFigures {
   buildID: string;
   /** The one that its load is charged to. */

@@ -26,11 +26,25 @@ export function looseOwnerOf(object: KubeObject): string | undefined {
   return referencedController(object) ? undefined : annotationOf(object, Annotations.owner);
 }
 
+/** Argo CD prunes what has its label and no owner reference, and a worker may hand that label down. */
+export function looseAnnotations(owner: unknown): JsonObject {
+  return {
+    [Annotations.owner]: owner,
+    'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+    'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
+  };
+}
+
+/** The patch that removes those. */
+export const NOT_LOOSE: JsonObject = Object.fromEntries(
+  Object.keys(looseAnnotations('')).map((key) => [key, null]),
+);
+
 /** The manifest with its one owner moved into the annotation. */
 export function looselyOwned(manifest: JsonObject): JsonObject {
   const metadata = objectAt(manifest, 'metadata') ?? {};
   const [owner] = objectsAt(metadata, 'ownerReferences');
-  const annotations = { ...objectAt(metadata, 'annotations'), [Annotations.owner]: owner?.uid };
+  const annotations = { ...objectAt(metadata, 'annotations'), ...looseAnnotations(owner?.uid) };
   return { ...manifest, metadata: { ...without(metadata, 'ownerReferences'), annotations } };
 }
 

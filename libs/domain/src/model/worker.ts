@@ -77,6 +77,11 @@ export const readRollout = memoized(
   (object: KubeObject): Rollout | undefined => Rollout.safeParse(valueAt(object.spec, 'rollout')).data,
 );
 
+/** A build that has slept is woken and kept awake while the rest of the spec is invalid. */
+export function sleepAfterOf(object: KubeObject | undefined): number | null {
+  return parseDuration(stringAt(object, 'spec', 'drainingDeployment', 'sleepAfter') ?? '') ?? null;
+}
+
 function* nameErrors(name: string, spec: WorkerSpec): Generator<FieldError> {
   const path = ['metadata', 'name'];
   if (name.length > 63) yield { path, message: 'cannot be more than 63 characters' };
@@ -124,7 +129,7 @@ export const readWorker = memoized((object: KubeObject): Read<Worker> => {
       customBuildID: spec.workerOptions.unsafeCustomBuildID ?? null,
       replicas: deployment.replicas ?? null,
       drainingReplicas: spec.drainingDeployment?.replicas ?? null,
-      sleepAfter: parseDuration(spec.drainingDeployment?.sleepAfter ?? '') ?? null,
+      sleepAfter: sleepAfterOf(object),
       rollout: spec.rollout,
       service: spec.service ?? null,
     },

@@ -2,18 +2,14 @@ import type { CommandStatus, KubeObject } from '#contracts';
 import { kubeTime } from '../data/time.js';
 import type { View } from '../model/stage.js';
 import type { WorkflowMove } from '../model/state.js';
-import { describeMove } from '../plan/commands/batches.js';
+import { describeMove, obstacleOf } from '../plan/commands/batches.js';
 import { isFinished } from '../plan/commands/commands.js';
 
-function progressOf({ state }: View, move: WorkflowMove): CommandStatus {
-  const { uid, moved, failed } = move;
-  const failure = state.intents.find(
-    ({ operation }) => 'command' in operation && operation.command === uid,
-  )?.failure;
-  const cause =
-    failure?.message ?? (state.readiness?.reason === 'TemporalStateFetchFailed' && state.readiness.message);
-  const message = `${describeMove(move)} ${cause ? `It waits, and is tried again: ${cause}` : 'It goes on.'}`;
-  return { phase: 'Pending', message, moved, failed };
+function progressOf(view: View, move: WorkflowMove): CommandStatus {
+  const { to, moved, failed } = move;
+  const obstacle = obstacleOf(view, move);
+  const message = `${describeMove(move)} ${obstacle ? `It waits, and is tried again: ${obstacle}` : 'It goes on.'}`;
+  return { phase: 'Pending', message, toBuildID: to, moved, failed };
 }
 
 /** `Done` comes once routing has been tried and the mark is on the Deployment, so that it outlives the database. */

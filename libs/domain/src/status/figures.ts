@@ -6,7 +6,7 @@ import { heldUntil } from '../model/hold.js';
 import { podRequest } from '../model/requests.js';
 import { deploymentsOf, type Stage, type View } from '../model/stage.js';
 import { type Build, hasWork, trueStatus } from '../model/state.js';
-import { readWorker, readWorkerBasics } from '../model/worker.js';
+import { readWorkerBasics, sleepAfterOf } from '../model/worker.js';
 import { pinnedWorkOf } from '../observe/census.js';
 import { abortOfTarget, deleteAt, NO_DELAYS, scaleDownAt } from '../plan/sunset/schedule.js';
 
@@ -43,7 +43,7 @@ function scheduleOf({ state, worker }: View, build: Build): Pick<BuildFigures, '
 
 export function* takeFigures(view: View): Stage<BuildFigures[]> {
   const { state, worker, settings } = view;
-  const sleeps = settings.mode === 'standalone' && worker && readWorker(worker).value?.sleepAfter;
+  const sleeps = settings.mode === 'standalone' && sleepAfterOf(worker);
   const figures: BuildFigures[] = [];
   for (const build of state.builds) {
     const { buildID, asleep } = build;

@@ -1,7 +1,8 @@
 import type { OperationOf, Refusal, TemporalEndpoint } from '#contracts';
 import { read } from '../../model/read.js';
+import { type Question, questionKey } from '../../model/readings.js';
 import { record, type Stage, type View, type Want } from '../../model/stage.js';
-import { findBuild, type WorkflowMove } from '../../model/state.js';
+import { findBuild, type OpenIntent, type WorkflowMove } from '../../model/state.js';
 import { temporalVersion } from '../intents/writes.js';
 import { isFinished } from './commands.js';
 import { unfitness } from './move.js';
@@ -64,11 +65,38 @@ function* count(view: View, move: WorkflowMove, endpoint: TemporalEndpoint): Sta
   return { ...done(message), counts: { moved: 0, failed: 0, matched } };
 }
 
-function* takeBatch(view: View, move: WorkflowMove, endpoint: TemporalEndpoint): Stage<Ruling | undefined> {
-  const { uid, buildID, query: filter, to, cursor: after } = move;
+/** The question for its next runs, if it has any left to try. */
+function nextBatch(
+  move: WorkflowMove,
+  endpoint: TemporalEndpoint,
+): (Question & { about: 'batch' }) | undefined {
+  const { uid: occasion, buildID, query: filter, cursor: after } = move;
   const size = Math.min(BATCH, (move.limit ?? Infinity) - move.moved - move.failed);
-  if (after === false || size <= 0) return finished(move);
-  const question = { about: 'batch', endpoint, buildID, filter, occasion: uid, size, after } as const;
+  return after === false || size <= 0
+    ? undefined
+    : { about: 'batch', endpoint, buildID, filter, occasion, size, after };
+}
+
+/** One from before the move was caught up with its status is counted there already. */
+function openBatch({ state }: View, { uid, cause }: WorkflowMove): OpenIntent | undefined {
+  return state.intents.find(
+    ({ id, operation }) =>
+      operation.type === 'moveWorkflows' && operation.command === uid && id > cause.version,
+  );
+}
+
+/** Why its batch could not be moved, or its next could not be listed. */
+export function obstacleOf(view: View, move: WorkflowMove): string | undefined {
+  const endpoint = findBuild(view.state, move.buildID)?.spec?.endpoint;
+  const question = endpoint && nextBatch(move, endpoint);
+  return (openBatch(view, move)?.failure ?? (question && view.readings.get(questionKey(question))?.problem))
+    ?.message;
+}
+
+function* takeBatch(view: View, move: WorkflowMove, endpoint: TemporalEndpoint): Stage<Ruling | undefined> {
+  const { uid, to } = move;
+  const question = nextBatch(move, endpoint);
+  if (!question) return finished(move);
   const { value: page } = yield* read(view, question, 'seldom');
   if (!page) return undefined;
   if ('refused' in page) return refusedBy(move, page);
@@ -85,9 +113,7 @@ function* advance(view: View, move: WorkflowMove): Stage<Ruling | undefined> {
   if (settings.mode !== 'standalone' || (state.worker?.deletion && state.drain !== 'running'))
     return stopped(move, 'Slipway no longer runs the worker.');
 
-  const [open] = state.intents.flatMap(({ operation }) =>
-    operation.type === 'moveWorkflows' && operation.command === move.uid ? operation : [],
-  );
+  const open = openBatch(view, move)?.operation as OperationOf<'moveWorkflows'> | undefined;
   // The last batch may have let the build drain and go.
   const endpoint = open?.link ?? findBuild(state, move.buildID)?.spec?.endpoint;
   if (!endpoint || move.cursor === false) return finished(move);

@@ -15,7 +15,7 @@ import { COMMANDS_REMEMBERED, findBuild } from '../../model/state.js';
 import { deleting } from '../intents/writes.js';
 import type { Routed } from '../rollout/routing.js';
 import { ACTIONS } from './actions.js';
-import { startMove } from './move.js';
+import { reportedMoves, startMove } from './move.js';
 import { rejected, type Request, type Ruling } from './ruling.js';
 import { wake } from './wake.js';
 
@@ -91,8 +91,9 @@ function* rule(view: View, command: KubeObject, routed?: Routed): Stage<Ruling |
   const isForOldBuild = action === 'Wake' || action === 'MoveWorkflows';
   if (!state.worker || (state.worker.deletion && !(isForOldBuild && state.drain === 'running')))
     return rejected(`WorkerDeployment ${name} ${state.worker ? 'is being deleted' : 'does not exist'}.`);
-  // It is never too late to stop.
-  if (action !== 'Pause' && action !== 'Abort' && now - createdAt(command) > EXPIRES_AFTER)
+  // It is never too late to stop, or to go on with what has begun.
+  const expires = action !== 'Pause' && action !== 'Abort' && reportedMoves(command) === undefined;
+  if (expires && now - createdAt(command) > EXPIRES_AFTER)
     return rejected('It has expired: it was first seen more than 10 minutes after it was made.');
 
   const request = { ...spec, actor: requesterOf(command), createdAt: createdAt(command) };

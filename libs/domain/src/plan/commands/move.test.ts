@@ -64,6 +64,35 @@ test('it goes on from the count in its status when the database is lost', () => 
   expect([given.statusOf(name), counts(given)]).toMatchObject([{ phase: 'Done', moved: 60 }, [70, 60]]);
 });
 
+test('and to the same build, however late that is', () => {
+  const given = new OldBuild({}, 130);
+  given.temporal.startRuns(given.b, 1);
+  const name = afterFirstBatch(given);
+  given.controller.observe();
+  given.world.now += 11 * MINUTE;
+  given.world.cluster.patch(given.world.worker, {
+    spec: { ...given.world.worker.spec, rollout: { strategy: 'Manual' } },
+  });
+  given.temporal.setCurrent(null);
+  given.replaceDatabase();
+  expect([given.statusOf(name), counts(given)]).toMatchObject([{ phase: 'Done', moved: 130 }, [0, 131]]);
+});
+
+test('the limit holds when an older backup is restored', () => {
+  const given = new OldBuild({}, 300);
+  const name = afterFirstBatch(given, { limit: 160 });
+  const backup = given.world.database;
+  for (const _batch of [2, 3]) {
+    given.controller.observe();
+    given.controller.act();
+  }
+  given.controller.observe();
+  given.world.database = backup;
+  given.controller.restart();
+  given.settle();
+  expect([given.statusOf(name), counts(given)]).toMatchObject([{ phase: 'Done', moved: 160 }, [140, 160]]);
+});
+
 test('those that cannot be moved are named, and hold up no others', () => {
   const given = new OldBuild({}, 60);
   const [stuck] = (given.world.unmovable = given.temporal.runsOf(given.a).slice(0, 7));
@@ -89,12 +118,15 @@ test.each<[string, (given: OldBuild, name: string) => unknown]>([
   expect([counts(given), given.world.database.state.moves]).toEqual([[80, 50], []]);
 });
 
-test('it waits through an outage, and says so', () => {
+test.each(['Temporal', 'counts'] as const)('it waits through an outage of %s, and says so', (outage) => {
   const given = new OldBuild({}, 60);
   const name = afterFirstBatch(given);
-  given.world.outage = 'Temporal';
+  given.world.outage = outage;
   given.pass(20 * MINUTE);
-  expect(given.statusOf(name)).toMatchObject({ phase: 'Pending', message: expect.stringContaining('down') });
+  expect(given.statusOf(name)).toMatchObject({
+    phase: 'Pending',
+    message: expect.stringMatching(/tried again: \w/),
+  });
   given.world.outage = 'none';
   given.settle();
   expect(given.statusOf(name)).toMatchObject({ phase: 'Done', moved: 60 });
@@ -114,6 +146,7 @@ test.each<[string, (given: OldBuild) => object, RegExp]>([
     ({ world }) => ((world.distort = (q, answer) => (q.about === 'pollers' ? [] : answer)), {}),
     /no pollers/,
   ],
+  ['with a blank query', () => ({ query: ' ' }), /is blank/],
   ['with a query that breaks out', () => ({ query: 'a) OR (b' }), /unbalanced parentheses/],
   [
     'with one that Temporal refuses',

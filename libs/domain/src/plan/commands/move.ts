@@ -1,4 +1,4 @@
-import { filterProblem, type KubeObject, numberAt } from '#contracts';
+import { filterProblem, type KubeObject, numberAt, stringAt } from '#contracts';
 import { isAborted } from '../../model/brake.js';
 import { placeOf } from '../../model/build-spec.js';
 import { availableSince } from '../../model/deployment.js';
@@ -20,6 +20,20 @@ export function unfitness(view: View, buildID: string): string | undefined {
     : `Build ${buildID} has no pollers: it has no ready pods, or is losing them.`;
 }
 
+/** The count in the status of a move that has begun. It outlives the database. */
+export function reportedMoves(command: KubeObject | undefined): number | undefined {
+  return numberAt(command, 'status', 'moved');
+}
+
+/** A restored backup knows less of a move than its status does. */
+export function* catchUpMoves({ state, commands }: View): Stage {
+  for (const { uid, name, reason, to, query, limit, dryRun, buildID, cause, moved: known } of state.moves) {
+    const moved = reportedMoves(commands.find(({ metadata }) => metadata.uid === uid)) ?? 0;
+    const facts = { uid, name, reason, to, query, limit, dryRun, moved };
+    if (moved > known) yield record('MoveStarted', facts, { buildID, actor: cause.actor });
+  }
+}
+
 /** Starts a move, which goes on while later commands are decided. It gives nothing while a reading is awaited. */
 export function* startMove(
   view: View,
@@ -28,11 +42,13 @@ export function* startMove(
   command: KubeObject,
 ): Stage<Ruling | 'started' | undefined> {
   const { buildID, actor, reason = null, limit = null, dryRun = false } = request;
-  const query = request.query?.trim() || null;
+  const query = request.query?.trim() ?? null;
+  // It may come from a variable that was never set, and must not then select every workflow.
+  if (query === '') return rejected('The query is blank. Leave it out to move all workflows.');
   const problem = query && filterProblem(query);
   if (problem) return rejected(`The query ${problem}.`);
 
-  const to = request.toBuildID ?? view.state.routing?.current;
+  const to = request.toBuildID ?? stringAt(command, 'status', 'toBuildID') ?? view.state.routing?.current;
   if (!to) return rejected(`${view.name} has no Current build. Name the build to move to.`);
   if (to === buildID) return rejected(`Build ${buildID} is the one to move to, too.`);
   const unfit = unfitness(view, to);
@@ -45,7 +61,7 @@ export function* startMove(
   if (!polls) return rejected(`Build ${to} has no pollers that Temporal knows of.`);
 
   const { uid, name } = command.metadata;
-  const moved = numberAt(command, 'status', 'moved') ?? 0;
+  const moved = reportedMoves(command) ?? 0;
   yield record('MoveStarted', { uid, name, reason, to, query, limit, dryRun, moved }, { buildID, actor });
   return 'started';
 }

@@ -80,6 +80,22 @@ describe('under Drain', () => {
     ]);
   });
 
+  test('but not with neither pods nor work left to wait for', () => {
+    const given = new OldBuild(DRAINS, 0);
+    given.respecify({ rollout: { strategy: 'Manual' } });
+    given.temporal.setCurrent(null);
+    given.settle();
+    given.world.outage = 'Temporal';
+    user.deleteWorker(given.world);
+    for (const live of given.world.own('Deployment')) given.world.cluster.delete(live);
+    given.pass(HOUR);
+    expect(given.world.worker).toBeUndefined();
+  });
+
+  test('work gets a pod though drainingDeployment.replicas is 0', () => {
+    expect(deleted({ ...DRAINS, drainingDeployment: { replicas: 0 } }).replicas).toBe(1);
+  });
+
   test('a switch to Immediate ends the wait', () => {
     const given = deleted(DRAINS);
     given.pass(HOUR);
@@ -121,11 +137,13 @@ describe('under Drain', () => {
 
   test('ownership follows onDelete both ways, and no pod template changes', () => {
     const given = new OldBuild();
-    const [{ uid }, { spec }] = [given.world.worker.metadata, given.deployment];
+    const [{ uid }, { spec, metadata }] = [given.world.worker.metadata, given.deployment];
     given.respecify(DRAINS);
     expect(owners(given)).toEqual([undefined, uid]);
+    expect(given.deployment.metadata.annotations['argocd.argoproj.io/sync-options']).toContain('Prune=false');
     given.respecify({ sunset: {} });
     expect([owners(given), given.deployment.spec]).toEqual([[uid, undefined], spec]);
+    expect(given.deployment.metadata.annotations).toEqual(metadata.annotations);
     expect(given.world.cluster.list('ControllerRevision')).toEqual([]);
   });
 });

@@ -3,7 +3,7 @@ import { hasNoPods } from '../../model/deployment.js';
 import { drainsOnDelete } from '../../model/ownership.js';
 import { read } from '../../model/read.js';
 import { deploymentsOf, record, type Stage, type View } from '../../model/stage.js';
-import { type Build, isRouted, trueStatus } from '../../model/state.js';
+import { type Build, hasWork, isRouted, trueStatus } from '../../model/state.js';
 import { pinnedWorkOf } from '../../observe/census.js';
 import { confirmIdle, isDoubted, type Verdicts } from '../../observe/idle.js';
 import { claimToDelete } from '../intents/manager.js';
@@ -13,6 +13,8 @@ import { DELETING, placesOf, unrouting } from './finalize.js';
 
 /** Kubernetes takes the pods of a deleted namespace, and lets nothing be made in it. */
 const NAMESPACE_ENDS = /namespace .* is being terminated/;
+
+const WAY_OUT = 'To stop waiting, set sunset.onDelete to Immediate.';
 
 export function* observeDrain(view: View): Stage {
   const { worker, drain, intents } = view.state;
@@ -71,11 +73,15 @@ export function* awaitDrain(
 
   let isOver = busy.length === 0;
   for (const build of isOver ? builds : []) if (!(yield* confirmIdle(view, verdicts, build))) isOver = false;
-  if (isOver) {
-    yield record('DrainEnded', { reason: 'no build has pinned work' });
+  // As in a deleted namespace, where the Connection's Secret has gone too and Temporal will never be read again.
+  const isMoot = obstacles.length > 0 && view.live.size === 0 && !builds.some((b) => hasWork(trueStatus(b)));
+  if (isOver || isMoot) {
+    yield record('DrainEnded', {
+      reason: isOver ? 'no build has pinned work' : 'no build has pods or is known to have work',
+    });
     yield { wakeAt: view.now };
   }
   const gist = `${DELETING} It drains first.`;
   const what = waits.join('; ') || 'a last count of pinned workflows';
-  return { reason: 'Deleting', message: `${gist} Waiting for: ${what}.`, gist };
+  return { reason: 'Deleting', message: `${gist} Waiting for: ${what}. ${WAY_OUT}`, gist };
 }

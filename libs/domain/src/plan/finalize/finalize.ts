@@ -13,7 +13,7 @@ import {
 import { MINUTE } from '../../data/time.js';
 import { placeOf } from '../../model/build-spec.js';
 import { UNKNOWN_WRITER } from '../../model/cause.js';
-import { annotationOf, buildIdOfObject, isOrphan } from '../../model/deployment.js';
+import { annotationOf, buildIdOfObject, isOrphan, replicasOf } from '../../model/deployment.js';
 import { isTether, looseOwnerOf } from '../../model/ownership.js';
 import { read, readFresh } from '../../model/read.js';
 import { deploymentsOf, reached, record, type Stage, type View, type Want } from '../../model/stage.js';
@@ -29,6 +29,7 @@ import {
   type Described,
   type Move,
   rerouting,
+  scaling,
   temporalDeployment,
 } from '../intents/writes.js';
 import { type LiveCopy, ownedCopies } from '../placement/owned.js';
@@ -143,6 +144,21 @@ function* removeTemplates(view: View, worker: KubeObject, copies: readonly LiveC
   return gone;
 }
 
+/** Nothing would wake them later. True until that is done, or fails. */
+function* wakeOrphans(view: View): Stage<boolean> {
+  let isPending = false;
+  for (const { buildID, spec } of view.state.builds.filter(({ asleep }) => asleep)) {
+    for (const live of view.deployments) {
+      const isOwn = spec?.deployments.some(({ name }) => name === live.metadata.name);
+      if (!isOwn || replicasOf(live) > 0 || isTerminating(live)) continue;
+      const reason = `Build ${buildID} is scaled to 1: it sleeps, and its worker is deleted without it.`;
+      yield { want: { ...scaling(live, 1), ...forDeletion(view, buildID), reason } };
+      isPending ||= !intentFor(view.state, refOf(live))?.failure;
+    }
+  }
+  return isPending;
+}
+
 export function* observeDeletion({ state, deployments, copies }: View, worker: KubeObject): Stage {
   const { finalizers = [], uid } = worker.metadata;
   // The garbage collector drops its `orphan` finalizer as soon as it has cut the dependents loose.
@@ -160,7 +176,8 @@ export function* finalize(
   asked: TemporalEndpoint | undefined,
 ): Stage<Cleanup[] | undefined> {
   const { state } = view;
-  if (state.worker?.deletion === 'orphaning') return (yield* cutLoose(view)) ? undefined : [];
+  if (state.worker?.deletion === 'orphaning')
+    return (yield* wakeOrphans(view)) || (yield* cutLoose(view)) ? undefined : [];
   if (state.worker?.deletion !== 'running') return undefined;
 
   const cleanups: Cleanup[] = [];

@@ -11,7 +11,13 @@ import {
 } from '#contracts';
 import { buildIdOfObject } from '../../model/deployment.js';
 import { buildLabels, tetherName } from '../../model/names.js';
-import { drainsOnDelete, isTether, looseOwnerOf } from '../../model/ownership.js';
+import {
+  drainsOnDelete,
+  isTether,
+  looseAnnotations,
+  looseOwnerOf,
+  NOT_LOOSE,
+} from '../../model/ownership.js';
 import { deploymentsOf, type Stage, type View } from '../../model/stage.js';
 import { intentFor } from '../../model/state.js';
 import { annotating, applying, deleting } from '../intents/writes.js';
@@ -56,7 +62,7 @@ export function* planOwnership(view: View, worker: KubeObject): Stage {
       const owners = drains ? others : [...others, controllerReference(worker)];
       const metadata = {
         ownerReferences: owners.length > 0 ? owners : null,
-        annotations: { [Annotations.owner]: drains ? uid : null },
+        annotations: drains ? looseAnnotations(uid) : NOT_LOOSE,
       };
       const reason = `Build ${buildID} is ${drains ? 'not ' : ''}left to the garbage collector: onDelete is ${drains ? 'Drain' : 'Immediate'}.`;
       yield { want: { ...annotating({ metadata }, live), buildID, reason, cause: view.state.worker?.cause } };
@@ -78,7 +84,7 @@ export function* cutLoose({ worker, state, deployments, copies }: View): Stage<b
   for (const live of due) {
     const write = isTether(live)
       ? deleting(live)
-      : annotating({ metadata: { annotations: { [Annotations.owner]: null } } }, live);
+      : annotating({ metadata: { annotations: NOT_LOOSE } }, live);
     const reason = 'Its worker was deleted without it.';
     yield { want: { ...write, buildID: buildIdOfObject(live) || null, reason, cause: state.worker?.cause } };
   }

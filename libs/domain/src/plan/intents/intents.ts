@@ -44,7 +44,7 @@ export function* intend(want: Want, version: number): Stage<number> {
 export function* dispatchIntents(view: View, wants: readonly Want[], verdicts: Verdicts): Stage<number[]> {
   const { state, attempts, now } = view;
   const open = new Map(state.intents.map((intent) => [identityOf(intent), intent]));
-  const urgent = Boolean(state.worker?.deletion);
+  const urgent = Boolean(state.worker?.deletion) && state.drain !== 'running';
   const dispatched: number[] = [];
   let { version } = state;
   for (const [identity, want] of new Map(wants.map((each) => [identityOf(each), each]))) {

@@ -14,7 +14,7 @@ import {
   type Want,
 } from '../../model/stage.js';
 import { type Build, effectiveStatus, hasWork, revivalOf } from '../../model/state.js';
-import { readWorker } from '../../model/worker.js';
+import { readWorker, sleepAfterOf } from '../../model/worker.js';
 import { isDoubted, type Verdicts } from '../../observe/idle.js';
 import { type DeploymentParts, renderDeployment, specAnnotations } from '../../render/deployment.js';
 import type { Revision, Revisions } from '../build/revisions.js';
@@ -86,7 +86,7 @@ export function* planDeployments(
   verdicts: Verdicts,
 ): Stage {
   // While the spec is invalid, needed builds are still brought back and raised from 0.
-  const { replicas = null, drainingReplicas = null, sleepAfter = null } = readWorker(owner).value ?? {};
+  const { replicas = null, drainingReplicas = null } = readWorker(owner).value ?? {};
   const current = view.state.routing?.current;
   const leaving = isAborted(view.state, current) ? current : undefined;
   for (const build of view.state.builds) {
@@ -95,14 +95,17 @@ export function* planDeployments(
     if (!known || !revision || verdicts.get(buildID) === 'awaited') continue;
     const [status, isTarget] = [effectiveStatus(build), buildID === view.state.target];
     const isHeld = !(yield* reached(build.awakeUntil, view.now));
+    const autoscaler = surroundings.autoscalerOf(buildID);
+    // A drain would wait for ever for work that has no pod.
+    const mustFinish = view.state.drain === 'running' && autoscaler === 'none';
     const sizing = {
       // Like a target that has yet to be promoted, a build that routing returns to gets no work that could wake it.
       status: build.standby && leaving ? 'Ramping' : status,
       isTarget: isWanted(view.state, buildID),
       replicas,
       drainingReplicas,
-      autoscaler: surroundings.autoscalerOf(buildID),
-      keepsPod: isHeld || sleepAfter !== null,
+      autoscaler,
+      keepsPod: isHeld || mustFinish || sleepAfterOf(owner) !== null,
     };
     const isNeeded = sizing.isTarget || hasWork(status);
     for (const deployment of revision.spec.deployments) {

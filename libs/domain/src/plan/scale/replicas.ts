@@ -43,10 +43,14 @@ export function requiredReplicas(sizing: Sizing, live: number): Size | undefined
   if (fixed !== null && autoscaler === 'none') {
     const field = serving ? 'replicas' : 'drainingDeployment.replicas';
     const isRaised = !serving && fixed !== sizing.drainingReplicas;
-    return { replicas: fixed, why: isRaised ? 'it is awake' : `the worker sets ${field} to ${fixed}` };
+    return {
+      replicas: fixed,
+      why: isRaised ? 'its workflows need a pod' : `the worker sets ${field} to ${fixed}`,
+    };
   }
   if (live < takesOver) return { replicas: takesOver, why: 'it takes back the work of so many pods' };
-  if (live === 0 && !serving && sizing.keepsPod) return { replicas: fixed ?? 1, why: 'it is awake' };
+  if (live === 0 && !serving && sizing.keepsPod)
+    return { replicas: fixed ?? 1, why: 'its workflows need a pod' };
   if (live > 0 || (fixed ?? sizing.replicas) === 0) return undefined;
   // KEDA wakes a build when work queues up for it, and none does for a target that has yet to be promoted.
   const awaitsPromotion = isTarget && status !== null && status !== 'Current';

@@ -52,7 +52,8 @@ export function* planReplicas(
 ): Stage {
   const { buildID } = build;
   const size = requiredReplicas(sizing, replicasOf(live));
-  if (!size || asksForNoPods(view.worker)) return;
+  const isAwake = sizing.keepsPod && sizing.status === 'Draining' && !sizing.isTarget;
+  if (!size || (asksForNoPods(view.worker) && !isAwake)) return;
   const reason = `Build ${buildID} is scaled to ${size.replicas}: ${size.why}.`;
   const { resized } = view.state;
   const revival = revivalOf(view.state, build);

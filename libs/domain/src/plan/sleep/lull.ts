@@ -1,4 +1,4 @@
-import type { Heartbeat, TemporalEndpoint } from '#contracts';
+import type { Demand, Heartbeat, TemporalEndpoint } from '#contracts';
 import { MINUTE, SECOND } from '../../data/time.js';
 import { podCount } from '../../model/deployment.js';
 import type { Lull } from '../../model/evidence.js';
@@ -12,8 +12,10 @@ import { LONGEST_PERIOD, OVERDUE } from '../analysis/tasks.js';
 // Neither source is enough alone. A queue's statistics miss sticky tasks, and know nothing of an activity once it
 // has begun. Heartbeats show both, but may be a minute old.
 
-/** A rate of 0 covers 30 s. This leaves 5 of them for the workers' clocks, by which heartbeats are dated. */
+/** A rate of 0 covers at least this long. */
 const QUIET_FOR = 25 * SECOND;
+/** Heartbeats are dated by their workers' clocks, which may be this far off. */
+const SKEW = 10 * SECOND;
 /** No task can pass unseen between two looks. */
 const LONGEST_GAP = 20 * SECOND;
 const SHORTEST_GAP = 2 * SECOND;
@@ -57,6 +59,19 @@ function alive(heartbeats: readonly Heartbeat[], askedAt: number): Heartbeat[] {
   );
 }
 
+/** Who may run activities and says nothing of them. */
+function silenceOf(
+  { activityQueues }: Demand,
+  heartbeats: readonly Heartbeat[],
+  pods: number,
+): string | undefined {
+  if (activityQueues.length === 0) return undefined;
+  const processes = new Set(heartbeats.map(({ process, instance }) => process ?? instance));
+  if (processes.size < Math.max(pods, 1)) return 'not all its pods send worker heartbeats';
+  const unheard = activityQueues.find((name) => !heartbeats.some(({ taskQueue }) => taskQueue === name));
+  return unheard === undefined ? undefined : `no worker heartbeats come from task queue ${unheard}`;
+}
+
 /** Follows how long a Draining build that has pods has had no task. */
 export function* awaitSleep(
   view: View,
@@ -78,15 +93,14 @@ export function* awaitSleep(
   const lull = heard.value ? withHeartbeats(known, heartbeats, heardAt) : known;
   if (heartbeats.some(isRunning) || !(yield* reached(endOf(lull), view.now)) || heard.isLate) return { lull };
 
-  if (!demand.runsActivities) return { lull, isOver: true };
-
   const reporting = alive(heartbeats, heardAt);
-  const processes = new Set(reporting.map(({ process, instance }) => process ?? instance));
   const pods = deploymentsOf(view, buildID).reduce((sum, live) => sum + podCount(live, 'replicas'), 0);
-  if (processes.size < Math.max(pods, 1))
-    return { lull, doubt: 'not all its pods send worker heartbeats, so an activity may be running' };
-  // An activity that began after a heartbeat has shown in the queues, as long as every look at them is seen here.
-  if (reporting.every(({ sentAt = 0 }) => sentAt >= lull.seenFrom)) return { lull, isOver: true };
+  const silent = silenceOf(demand, reporting, pods);
+  if (silent) return { lull, doubt: `${silent}, so an activity may be running` };
+  // What came through the queues after a heartbeat has been seen there. What came by a sticky queue has not, so the
+  // heartbeats must be from the end of the lull.
+  const earliest = Math.max(lull.seenFrom + SKEW, endOf(lull) - SKEW);
+  if (reporting.every(({ sentAt = 0 }) => sentAt >= earliest)) return { lull, isOver: true };
   yield { wakeAt: view.now + LONGEST_GAP / 2 };
   return { lull };
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR, MINUTE, SECOND } from '../../data/time.js';
-import { OldBuild, SLEEPY } from '../../testing/old-build.js';
+import { DRAINS, OldBuild, SLEEPY } from '../../testing/old-build.js';
 import * as user from '../../testing/simulation/user.js';
 
 function asleep(spec: object = {}) {
@@ -79,7 +79,29 @@ describe('falling asleep', () => {
     expect(given.replicas).toBe(1);
   });
 
+  test.each([[['orders']], [[]]])(
+    'nor one from well before the end of the lull: activities on %j',
+    (activityQueues) => {
+      const given = new OldBuild(SLEEPY);
+      given.poll(90 * SECOND);
+      const sentAt = given.world.now;
+      given.world.distort = ({ about }, answer) =>
+        about === 'workers'
+          ? answer.map((own: any) => ({ ...own, sentAt }))
+          : about === 'demand'
+            ? { ...answer, activityQueues }
+            : answer;
+      given.poll(60 * SECOND);
+      expect(given.replicas).toBe(1);
+    },
+  );
+
   test.each<[string, (about: string, answer: any) => unknown, RegExp]>([
+    [
+      'with those of one activity queue of two',
+      (about, answer) => (about === 'demand' ? { ...answer, activityQueues: ['gpu', 'orders'] } : answer),
+      /from task queue gpu/,
+    ],
     ['without heartbeats', (about, answer) => (about === 'workers' ? [] : answer), /worker heartbeats/],
     [
       'with those of one pod of two',
@@ -98,7 +120,7 @@ describe('falling asleep', () => {
   test('needs no heartbeats of a build that polls for workflow tasks alone', () => {
     const given = new OldBuild(SLEEPY);
     given.world.distort = ({ about }, answer) =>
-      about === 'workers' ? [] : about === 'demand' ? { ...answer, runsActivities: false } : answer;
+      about === 'workers' ? [] : about === 'demand' ? { ...answer, activityQueues: [] } : answer;
     given.poll(3 * MINUTE);
     expect(given.replicas).toBe(0);
   });
@@ -133,6 +155,39 @@ describe('falling asleep', () => {
     expect(given.replicas).toBe(3);
     given.poll(70 * SECOND);
     expect(given.replicas).toBe(0);
+  });
+
+  test('also one to the count that an autoscaler has since left', () => {
+    const given = new OldBuild(SLEEPY);
+    given.scaleByHand(3);
+    given.temporal.sendTask(given.a, 'activity');
+    given.poll(11 * MINUTE);
+    given.world.cluster.scale(given.deployment, 1, 'kube-controller-manager');
+    given.temporal.running.clear();
+    given.poll(MINUTE);
+    given.scaleByHand(3);
+    given.poll(9 * MINUTE);
+    expect(given.replicas).toBe(3);
+  });
+
+  test('also one that no history has seen', () => {
+    const given = asleep();
+    given.world.cluster.scale(given.deployment, 2, 'kubectl');
+    given.replaceDatabase();
+    given.poll(9 * MINUTE);
+    expect(given.replicas).toBe(2);
+  });
+
+  test('waits for the end of a move to the build', () => {
+    const given = new OldBuild(SLEEPY);
+    given.temporal.startRuns(given.b, 130);
+    given.poll(110 * SECOND);
+    const name = given.order('MoveWorkflows', { buildID: given.b, toBuildID: given.a });
+    given.controller.observe();
+    given.controller.act();
+    given.world.now += 15 * SECOND;
+    given.settle();
+    expect(given.statusOf(name)).toMatchObject({ phase: 'Done', moved: 130 });
   });
 });
 
@@ -180,6 +235,29 @@ describe('a sleeping build', () => {
     change(given);
     given.settle();
     expect([given.replicas, given.wakes.length]).toEqual([1, 1]);
+  });
+
+  test('wakes though its invalid spec asks for no replicas', () => {
+    const given = asleep({ drainingDeployment: { sleepAfter: '2m', replicas: 0 } });
+    given.respecify({ template: {} });
+    given.temporal.sendTask(given.a);
+    given.settle();
+    expect([given.replicas, given.temporal.backlog.size]).toEqual([1, 0]);
+  });
+
+  test('wakes when its history is lost while Temporal cannot be read', () => {
+    const given = asleep();
+    given.world.outage = 'Temporal';
+    given.replaceDatabase();
+    given.poll(15 * MINUTE);
+    expect([given.replicas, given.wakes]).toEqual([1, ['Temporal cannot say whether tasks wait for it']]);
+  });
+
+  test.each([{}, DRAINS])('wakes before an orphaning delete lets go of it: %j', (spec) => {
+    const given = asleep(spec);
+    user.deleteWorker(given.world, 'orphan');
+    given.settle();
+    expect([given.world.worker, given.replicas]).toEqual([undefined, 1]);
   });
 
   test.each([{}, { replicas: 1 }])('keeps a raise by hand for 10 minutes: %j', (fixed) => {

@@ -1,15 +1,15 @@
-import { type Actor, type Demand, FIELD_MANAGER, type TemporalEndpoint } from '#contracts';
+import { type Actor, type Demand, type TemporalEndpoint } from '#contracts';
 import { isWanted } from '../../model/brake.js';
 import { TEMPORAL } from '../../model/cause.js';
 import { replicasOf } from '../../model/deployment.js';
 import type { Lull } from '../../model/evidence.js';
 import { HELD_FOR, heldUntil } from '../../model/hold.js';
-import { lastWriter } from '../../model/managed-fields.js';
 import { isAwaited, read } from '../../model/read.js';
 import type { Answer } from '../../model/readings.js';
+import { reportedVersions } from '../../model/reported.js';
 import { deploymentsOf, type Output, record, type Stage, type View } from '../../model/stage.js';
 import { type Build, effectiveStatus, isRouted } from '../../model/state.js';
-import type { Worker } from '../../model/worker.js';
+import { sleepAfterOf, type Worker } from '../../model/worker.js';
 import { confirmQuiet, isQuiet } from '../../observe/demand.js';
 import { isDoubted, type Verdicts } from '../../observe/idle.js';
 import { awaitSleep, type Wait } from './lull.js';
@@ -20,11 +20,11 @@ export type Rest = Wait & { isUndecided?: boolean };
 /** By Build ID. */
 export type Rests = ReadonlyMap<string, Rest>;
 
-/** The field managers of Slipway, of an HPA and of KEDA. */
-const SCALERS = new RegExp(`^(${FIELD_MANAGER}|kube-controller-manager|keda.*)$`);
+const IN_DOUBT = 'Temporal cannot say whether tasks wait for it';
 
 function maySleep({ state }: View, build: Build): boolean {
-  return effectiveStatus(build) === 'Draining' && !isWanted(state, build.buildID) && !build.abandoned;
+  const isInUse = isWanted(state, build.buildID) || state.moves.some(({ to }) => to === build.buildID);
+  return effectiveStatus(build) === 'Draining' && !isInUse && !build.abandoned;
 }
 
 function hasPods(view: View, { buildID }: Build): boolean {
@@ -43,24 +43,8 @@ export function waking(
   );
 }
 
-/** Records the replicas that a person gives to a build which may sleep, so that sleep does not undo them. */
-export function* observeRaises(view: View, worker: Worker | undefined): Stage {
-  for (const build of view.state.builds) {
-    const { buildID, asleep, sizes } = build;
-    if (!asleep && !(worker?.sleepAfter && maySleep(view, build))) continue;
-    for (const live of deploymentsOf(view, buildID)) {
-      const seen = { deployment: live.metadata.name, replicas: replicasOf(live) };
-      const known = sizes.find(({ deployment }) => deployment === seen.deployment);
-      const actor = lastWriter(live, ['spec', 'replicas']);
-      if (!known) yield record('ReplicasObserved', { ...seen, raised: false }, { buildID });
-      else if (seen.replicas !== known.replicas && actor.name !== null && !SCALERS.test(actor.name))
-        yield record('ReplicasObserved', { ...seen, raised: seen.replicas > 0 }, { buildID, actor });
-    }
-  }
-}
-
 function reasonToWake({ value: demand, problem }: Answer<Demand | null>): string | undefined {
-  if (problem ?? demand === null) return 'Temporal cannot say whether tasks wait for it';
+  if (problem ?? demand === null) return IN_DOUBT;
   if (demand?.backlog) return 'tasks wait for it';
   return demand?.recent ? 'a query or a task has come for it' : undefined;
 }
@@ -89,8 +73,8 @@ function* whileAsleep(view: View, build: Build, endpoint: TemporalEndpoint, slee
     reasonToWake(yield* read(view, { about: 'demand', endpoint, buildID }, 'wake')) ??
     (lull && lull.since > cause.at ? 'its workers report a task' : undefined);
   if (!reason) return { lull, isUndecided: hasPods(view, build) && !isOver };
-  // Nothing else gives pods to a build that has drained in its sleep.
-  const until = (effectiveStatus(build) ?? 'Draining') === 'Draining' ? undefined : view.now + HELD_FOR;
+  // Nothing else gives pods to a build that has drained in its sleep, or whose status is not known.
+  const until = effectiveStatus(build) === 'Draining' ? undefined : view.now + HELD_FOR;
   yield waking(buildID, reason, { actor: TEMPORAL, until });
   return {};
 }
@@ -117,6 +101,19 @@ function* whileAwake(
   return { isUndecided: isAwaited(demand) };
 }
 
+/** Its history is lost and Temporal is silent, so only the worker's status tells that its 0 pods may be sleep. */
+function mayBeAsleep(view: View, verdicts: Verdicts, build: Build): boolean {
+  const { buildID } = build;
+  const isUnknown = effectiveStatus(build) === null && verdicts.get(buildID) === 'doubted';
+  return (
+    isUnknown &&
+    view.live.has(buildID) &&
+    !hasPods(view, build) &&
+    heldUntil(build) <= view.now &&
+    reportedVersions(view.worker).some((own) => own.buildID === buildID && own.status === 'Draining')
+  );
+}
+
 /** Records which builds fall asleep and which wake. `worker` is absent while its spec is invalid: then none falls asleep. */
 export function* planSleep(view: View, verdicts: Verdicts, worker: Worker | undefined): Stage<Rests> {
   const rests = new Map<string, Rest>();
@@ -127,6 +124,8 @@ export function* planSleep(view: View, verdicts: Verdicts, worker: Worker | unde
     const sleepAfter = worker?.sleepAfter ?? 0;
     if (order) yield order;
     else if (asleep) rests.set(buildID, yield* whileAsleep(view, build, spec.endpoint, sleepAfter));
+    else if (sleepAfterOf(view.worker) && mayBeAsleep(view, verdicts, build))
+      yield waking(buildID, IN_DOUBT, { actor: TEMPORAL, until: view.now + HELD_FOR });
     else if (sleepAfter > 0 && maySleep(view, build))
       rests.set(
         buildID,

@@ -1,5 +1,4 @@
 import {
-  Annotations,
   type ClusterOperation,
   controllerOf,
   FIELD_MANAGER,
@@ -9,6 +8,7 @@ import {
 } from '#contracts';
 import { withoutNulls } from '../../data/tree.js';
 import { writtenOf } from '../../model/managed-fields.js';
+import { NOT_LOOSE } from '../../model/ownership.js';
 import type { OpenIntent } from '../../model/state.js';
 import type { Outcome } from '../../plan/intents/conclude.js';
 import { assertSafe } from './promises.js';
@@ -45,7 +45,7 @@ function writeCluster(world: World, intent: OpenIntent, operation: ClusterOperat
       if (operation.uid === null && live && controllerOf(live)?.uid !== controllerOf(body)?.uid)
         return failed('Conflict');
       const count = live?.kind === 'Deployment' && { spec: { ...body.spec, replicas: live.spec.replicas } };
-      const kept = without(live?.metadata.annotations ?? {}, Annotations.owner);
+      const kept = without(live?.metadata.annotations ?? {}, ...Object.keys(NOT_LOOSE));
       const annotations = { ...kept, ...body.metadata.annotations };
       const metadata = {
         ownerReferences: undefined,

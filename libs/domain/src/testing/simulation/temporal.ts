@@ -108,11 +108,17 @@ export class ModelTemporal {
       case 'demand': {
         const { buildID } = question;
         const demand = { backlog: this.backlog.has(buildID), recent: this.hadTaskLately(buildID) };
-        return this.versions.has(buildID) ? { ...demand, runsActivities: true } : null;
+        return this.versions.has(buildID) ? { ...demand, activityQueues: ['orders'] } : null;
       }
       case 'workers': {
         const { buildID } = question;
-        const idle = { buildID, sentAt: this.now(), workflowTasks: NONE, activities: NONE };
+        const idle = {
+          buildID,
+          taskQueue: 'orders',
+          sentAt: this.now(),
+          workflowTasks: NONE,
+          activities: NONE,
+        };
         const runningActivities = Number(this.running.has(buildID));
         return Array.from({ length: pods }, (_, pod) => ({
           ...idle,
