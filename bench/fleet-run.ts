@@ -1,17 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as local from '../tools/local-stack/index.js';
-import { BARE_NAMESPACE, COPIES, inParallel, Member, TAGS, WORKERS_PER_NAMESPACE } from './fleet.js';
+import {
+  BARE_NAMESPACE,
+  COPIES,
+  inParallel,
+  Member,
+  prepareNamespaces,
+  TAGS,
+  WORKERS_PER_NAMESPACE,
+} from './fleet.js';
 import { Mirror } from './mirror.js';
 import { measureReactions } from './reactions-run.js';
 import { progress, result, seconds, timed } from './report.js';
-import {
-  CONTROLLER_NAMESPACE,
-  kubernetesWrites,
-  startSubject,
-  temporalReads,
-  usageOf,
-  watchActivity,
-} from './subject.js';
+import { kubernetesWrites, startSubject, temporalReads, usageOf, watchActivity } from './subject.js';
 
 export interface FleetOptions {
   workers: number;
@@ -60,19 +61,7 @@ export class FleetRun {
   }
 
   private async rollOut(): Promise<void> {
-    const { kube, temporalAddress: hostPort } = this.stack;
-    const namespaces = [...new Set(this.members.map(({ namespace }) => namespace))];
-    for (const name of [CONTROLLER_NAMESPACE, BARE_NAMESPACE, ...namespaces])
-      await kube.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
-    await inParallel(namespaces, 10, async (namespace) => {
-      await local.createTemporalNamespace(hostPort, namespace);
-      await kube.create({
-        apiVersion: 'temporal.io/v1alpha1',
-        kind: 'Connection',
-        metadata: { namespace, name: 'temporal' },
-        spec: { hostPort },
-      });
-    });
+    await prepareNamespaces(this.stack, this.members);
     this.subject = await startSubject(this.stack, this.options.controller);
     // A few at a time, or the development server would be what is measured.
     const took = await timed(async () => {

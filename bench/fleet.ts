@@ -1,7 +1,13 @@
 import pLimit from 'p-limit';
 import { type JsonObject, objectAt, objectsAt, stringAt } from '#contracts';
-import type { KubeClient, KubeObject } from '../tools/local-stack/index.js';
+import {
+  createTemporalNamespace,
+  type KubeClient,
+  type KubeObject,
+  type Stack,
+} from '../tools/local-stack/index.js';
 import type { Mirror } from './mirror.js';
+import { CONTROLLER_NAMESPACE } from './subject.js';
 
 export const WORKERS_PER_NAMESPACE = 100;
 /** For what the benchmark applies itself, to compare with. */
@@ -33,9 +39,16 @@ export class Member {
     index: number,
     private readonly kube: KubeClient,
     private readonly mirror: Mirror,
+    /** Laid over its spec. */
+    private readonly spec: JsonObject = {},
   ) {
     this.namespace = `bench-${Math.floor(index / WORKERS_PER_NAMESPACE)}`;
     this.name = `worker-${index}`;
+  }
+
+  /** Its name in Temporal, and that of its task queue. */
+  get key(): string {
+    return `${this.namespace}/${this.name}`;
   }
 
   objects(kind: string): KubeObject[] {
@@ -46,8 +59,10 @@ export class Member {
     return this.mirror.until(this.namespace, this.name, holds);
   }
 
-  /** In the spelling that every controller of these CRDs takes. */
+  /** In the spelling that every controller of these CRDs takes. `tag` may be a whole image. */
   apply(tag: string, strategy = 'AllAtOnce'): Promise<KubeObject> {
+    const image = tag.includes(':') ? tag : `bench-worker:${tag}`;
+    const env = [{ name: 'TASK_QUEUE', value: this.key }];
     return this.kube.apply({
       apiVersion: 'temporal.io/v1alpha1',
       kind: 'WorkerDeployment',
@@ -56,7 +71,8 @@ export class Member {
         workerOptions: { connectionRef: { name: 'temporal' }, temporalNamespace: this.namespace },
         rollout: { strategy },
         sunset: { scaledownDelay: '24h', deleteDelay: '24h' },
-        template: { spec: { containers: [{ name: 'worker', image: `bench-worker:${tag}` }] } },
+        template: { spec: { containers: [{ name: 'worker', image, env }] } },
+        ...this.spec,
       },
     });
   }
@@ -95,4 +111,22 @@ export async function inParallel<T>(
   work: (item: T) => Promise<unknown>,
 ): Promise<void> {
   await pLimit(width).map(items, (item) => work(item));
+}
+
+export async function prepareNamespaces(
+  { kube, temporalAddress: hostPort }: Stack,
+  members: readonly Member[],
+): Promise<void> {
+  const namespaces = [...new Set(members.map(({ namespace }) => namespace))];
+  for (const name of [CONTROLLER_NAMESPACE, BARE_NAMESPACE, ...namespaces])
+    await kube.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  await inParallel(namespaces, 10, async (namespace) => {
+    await createTemporalNamespace(hostPort, namespace);
+    await kube.create({
+      apiVersion: 'temporal.io/v1alpha1',
+      kind: 'Connection',
+      metadata: { namespace, name: 'temporal' },
+      spec: { hostPort },
+    });
+  });
 }

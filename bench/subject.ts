@@ -45,10 +45,12 @@ export async function startSubject(stack: local.Stack, command: string): Promise
 }
 
 const READ =
-  /^(DescribeWorkerDeployment|ListWorkerDeployments|CountWorkflowExecutions|ListWorkflowExecutions|DescribeTaskQueue|DescribeWorkflowExecution)/;
+  /^(DescribeWorkerDeployment|ListWorker|CountWorkflowExecutions|ListWorkflowExecutions|DescribeTaskQueue|DescribeWorkflowExecution)/;
+
+export const VISIBILITY = /^(ListWorker|ListWorkflowExecutions|CountWorkflowExecutions)/;
 
 /** The reads that Temporal's frontend has served so far, by its own metrics. */
-export async function temporalReads({ temporalMetricsUrl }: local.Stack): Promise<number> {
+export async function temporalReads({ temporalMetricsUrl }: local.Stack, operations = READ): Promise<number> {
   const lines = (await (await fetch(temporalMetricsUrl)).text()).split('\n');
   return lines
     .filter(
@@ -57,7 +59,7 @@ export async function temporalReads({ temporalMetricsUrl }: local.Stack): Promis
         line.includes('service_name="frontend"') &&
         line.includes('namespace="bench'),
     )
-    .filter((line) => READ.test(/operation="(\w+)"/.exec(line)?.[1] ?? ''))
+    .filter((line) => operations.test(/operation="(\w+)"/.exec(line)?.[1] ?? ''))
     .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
 }
 
