@@ -64,11 +64,18 @@ function story(namespace: string, worker: string): Promise<void> {
     copyWritten(worker, 'budget', 'v1', { diff: [{ path: 'spec.minAvailable', from: null, to: 1 }] }),
     { type: 'ReadinessChanged', data: { ready: false, reason: 'WaitingForConfig', message } },
     buildRecorded('v1'),
+    { type: 'DeploymentEdited', buildID: 'v1', data: { deployment: `${worker}-v1`, podTemplate: 'b', diff } },
   );
 }
 
 await story(s.namespace, 'orders');
 await story('hidden', 'payroll');
+for (const key of [`${s.namespace}/orders`, 'hidden/payroll'])
+  await record.store.showFigures(
+    key,
+    [{ buildID: 'v1', status: 'Current', load: { pods: 1, cpu: 1, memory: 1 } }],
+    1,
+  );
 await grant('workers', 'alice', 'temporal.io', 'workerdeployments');
 await grant('budgets', 'alice', 'policy', 'poddisruptionbudgets');
 await eventually(async () => (await ask('alice', OWN)).status === 200);
@@ -94,7 +101,7 @@ test('every route of the OpenAPI document needs a token that the cluster accepts
 });
 
 test('a namespace without rights answers the same whether or not anything is in it', async () => {
-  const named = [...LISTS, '/v1/events/stream'].map(
+  const named = [...LISTS, '/v1/usage', '/v1/events/stream'].map(
     (path) => `${path}${path.includes('?') ? '&' : '?'}namespace=hidden`,
   );
   for (const path of [...routesOf(HIDDEN), ...named]) {
@@ -105,7 +112,7 @@ test('a namespace without rights answers the same whether or not anything is in 
 });
 
 test('lists, exports, filters, cursors and metrics leave it out', async () => {
-  for (const path of LISTS) {
+  for (const path of [...LISTS, '/v1/usage']) {
     expect((await ask('admin', path)).text).toContain('payroll');
     expect((await ask('alice', path)).text).toContain('orders');
     expect((await ask('alice', path)).text).not.toMatch(/hidden|payroll/);

@@ -1,11 +1,13 @@
 import { status as GrpcStatus } from '@grpc/grpc-js';
 import { expect, test } from 'vitest';
+import { chartsIn } from './support/chart.js';
 import {
   afterTemporalCalls,
   connection,
   eventually,
   hpa,
   metric,
+  preparePrometheus,
   scenario,
   type TestWorker,
   untilPinned,
@@ -140,3 +142,27 @@ test.concurrent(
     });
   },
 );
+
+test("the chart's alert is raised when builds sleep and the controller falls silent", async ({
+  onTestFinished,
+}) => {
+  const [prometheus, wire] = [await preparePrometheus(s.directory), await s.tcpProxy(controller.metricsUrl)];
+  onTestFinished(prometheus.server.kill);
+  const chart = await chartsIn(s).render('slipway', { prometheusRule: { enabled: true } });
+  await prometheus.configure({
+    scrape: [{ targets: [wire.address], labels: { namespace: s.namespace, job: 'slipway-controller' } }],
+    rules: chart.find(({ kind }) => kind === 'PrometheusRule').spec,
+  });
+  await prometheus.server.start();
+  const seriesOf = async (query: string) =>
+    ((await (await fetch(`${prometheus.url}/api/v1/query?${new URLSearchParams({ query })}`)).json()) as any)
+      .data.result;
+  const alert = 'ALERTS{alertname="SlipwayCannotWake"}';
+  await eventually(async () =>
+    expect(await seriesOf('slipway_sleeping_builds{state="asleep"} > 0')).toHaveLength(1),
+  );
+  expect(await seriesOf(alert)).toEqual([]);
+  await wire.setMode('refuse');
+  wire.cutConnections();
+  await eventually(async () => expect(await seriesOf(alert)).toHaveLength(1));
+});
