@@ -90,6 +90,7 @@ test(`a running install of ${RELEASE} is upgraded, and nothing restarts`, async 
     targetVersion: { buildID: v2 },
     deprecatedVersions: [{ buildID: v1, status: 'Draining' }],
   });
+  await eventually(async () => (await answers(api)).worker.versions[0].pinned);
   const after = await answers(api);
   expect(after.audit).toEqual(before.audit);
   expect(after.history.slice(0, before.history.length)).toEqual(before.history);
@@ -97,7 +98,13 @@ test(`a running install of ${RELEASE} is upgraded, and nothing restarts`, async 
     [],
   );
   expect(after.explained).toEqual(before.explained);
-  expect(after.worker).toMatchObject(before.worker);
+  // `pinned` now says who holds a Draining build, and `keptAsDraining` what it said before.
+  const versions = before.worker.versions.map(({ pinned, ...version }) => ({
+    ...version,
+    keptAsDraining: pinned,
+    pinned: version.buildID === v1 ? { count: 1 } : pinned,
+  }));
+  expect(after.worker).toMatchObject({ ...before.worker, versions });
 
   const v3 = await orders.deploy('v3');
   await orders.one('PodDisruptionBudget', v3);
