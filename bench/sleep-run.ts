@@ -149,16 +149,18 @@ export class SleepRun {
   private async rest(builds: readonly Held[], { pid }: local.ManagedProcess): Promise<void> {
     await this.untilAsleep(builds);
     await sleep(REST_MS / 2);
-    const counters = async (): Promise<number[]> => [
-      await temporalReads(this.stack),
-      await temporalReads(this.stack, VISIBILITY),
-      (await usageOf(pid)).cpuSeconds * 100,
-    ];
-    const [activity, before] = [await watchActivity(this.stack), await counters()];
-    await sleep(REST_MS);
-    const [reads, visibility, cpu] = (await counters()).map((after, index) =>
-      (((after - (before[index] ?? 0)) * 1000) / REST_MS).toFixed(1),
-    );
+    // Temporal's metrics take a while to read, so each counter is divided by its own time.
+    const rateOf = async (read: () => Promise<number>): Promise<string> => {
+      const [before, since] = [await read(), performance.now()];
+      await sleep(REST_MS);
+      return ((((await read()) - before) * 1000) / (performance.now() - since)).toFixed(1);
+    };
+    const activity = await watchActivity(this.stack);
+    const [reads, visibility, cpu] = await Promise.all([
+      rateOf(() => temporalReads(this.stack)),
+      rateOf(() => temporalReads(this.stack, VISIBILITY)),
+      rateOf(async () => (await usageOf(pid)).cpuSeconds * 100),
+    ]);
     const rates = `${reads} Temporal reads/s, ${visibility} of them visibility calls, ${cpu}% of a core`;
     result(
       `${builds.length} sleeping builds at rest, over ${seconds(REST_MS)}`,
