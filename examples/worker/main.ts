@@ -10,6 +10,8 @@ function injected(name: string): string {
 }
 
 const taskQueue = process.env.TASK_QUEUE ?? 'orders';
+/** What `bundle.ts` wrote. */
+const codePath = process.env.WORKFLOW_BUNDLE;
 const version = {
   deploymentName: injected('TEMPORAL_DEPLOYMENT_NAME'),
   buildId: injected('TEMPORAL_WORKER_BUILD_ID'),
@@ -23,7 +25,9 @@ const worker = await Worker.create({
   connection,
   namespace: injected('TEMPORAL_NAMESPACE'),
   taskQueue,
-  workflowsPath: fileURLToPath(new URL('workflows.ts', import.meta.url)),
+  ...(codePath
+    ? { workflowBundle: { codePath } }
+    : { workflowsPath: fileURLToPath(new URL('workflows.ts', import.meta.url)) }),
   activities,
   workerDeploymentOptions: { version, useWorkerVersioning: true, defaultVersioningBehavior: 'PINNED' },
 });

@@ -3,6 +3,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { ALL_NAMESPACES, type KubeClient } from '../kube/client.js';
 import { eventually } from '../system/eventually.js';
 import { MissingConfigError, resolveEnvironment, type Environment } from './environment.js';
+import { ExampleImage } from './example-image.js';
 import type { LightPollers } from './light-pollers.js';
 import { statusPatch, type PodState } from './pod-status.js';
 import { runWorker } from './workers.js';
@@ -17,13 +18,16 @@ const CRASH_BACKOFF_MS = 2000;
 export class PodRunner {
   private readonly pods = new Map<string, AbortController>();
   private readonly tasks = new Set<Promise<void>>();
+  private readonly example: ExampleImage;
   private watching?: AbortController;
 
   constructor(
     private readonly kube: KubeClient,
     private readonly pollers: LightPollers,
-    private readonly directory: string,
-  ) {}
+    directory: string,
+  ) {
+    this.example = new ExampleImage(directory);
+  }
 
   start(): void {
     if (this.watching) return;
@@ -95,7 +99,7 @@ export class PodRunner {
         env = await resolveEnvironment(this.kube, pod);
         if (env.POD_RUNNER === 'never-ready') await report('running');
         const launch = { name: `${namespace}-${name}`, image, env, signal, onReady: () => report('ready') };
-        await runWorker(launch, this.pollers, this.directory);
+        await runWorker(launch, this.pollers, this.example);
       } catch (error) {
         const reason =
           error instanceof MissingConfigError ? 'CreateContainerConfigError' : 'CrashLoopBackOff';
