@@ -69,6 +69,9 @@ export class SleepRun {
       const few = await this.putToSleep(fleet.slice(0, FEW_WORKERS));
       await this.measureWaking(few);
       const all = [...few, ...(await this.putToSleep(fleet.slice(FEW_WORKERS)))];
+      // A deleted worker stays for 5 minutes, and its namespace's calls would count as those of the sleepers.
+      for (const member of compared)
+        await member.until(() => member.objects('WorkerDeployment').length === 0);
       await this.rest(all, subject);
       await this.measureWaking(all);
     } catch (error) {
