@@ -1,5 +1,5 @@
 import { status as GrpcStatus } from '@grpc/grpc-js';
-import { expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { chartsIn } from './support/chart.js';
 import {
   afterTemporalCalls,
@@ -9,6 +9,7 @@ import {
   metric,
   preparePrometheus,
   scenario,
+  startTestStack,
   type TestWorker,
   untilPinned,
   workerIn,
@@ -16,7 +17,13 @@ import {
 
 // The old builds are SDK workers. Temporal takes over 30 s to call a queue idle, so all of these wait side by side.
 
-const s = await scenario();
+// A describe of a version waits behind that version's own workflow task, and a second one is refused. The shared
+// stack has such a task every 2 s, and a describe that fails wakes the build. So here drainage has Temporal's own pace.
+const stack = await startTestStack({
+  temporal: { dynamicConfig: { 'matching.wv.VersionDrainageStatusRefreshInterval': '3m' } },
+});
+afterAll(stack.stop);
+const s = await scenario(stack.info);
 const [controller, api] = await Promise.all([
   s.startController(['--wake-poll-interval', '1s']),
   s.startApi(),
