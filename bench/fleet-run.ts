@@ -11,7 +11,7 @@ import {
 } from './fleet.js';
 import { Mirror } from './mirror.js';
 import { measureReactions } from './reactions-run.js';
-import { progress, result, seconds, timed } from './report.js';
+import { progress, rateOver, result, seconds, timed } from './report.js';
 import { kubernetesWrites, startSubject, temporalReads, usageOf, watchActivity } from './subject.js';
 
 export interface FleetOptions {
@@ -118,25 +118,17 @@ export class FleetRun {
     }
   }
 
-  private async counters(): Promise<number[]> {
-    return [
-      await temporalReads(this.stack),
-      (await usageOf(this.subject?.pid)).cpuSeconds,
-      performance.now(),
-    ];
-  }
-
   private async rest(): Promise<void> {
     if (this.options.restSeconds === 0) return;
     await this.settle();
     progress(`resting for ${this.options.restSeconds} s`);
     const activity = await watchActivity(this.stack);
-    const before = await this.counters();
-    await sleep(this.options.restSeconds * 1000);
-    const [reads = 0, cpu = 0, ms = 0] = (await this.counters()).map(
-      (after, index) => after - (before[index] ?? 0),
-    );
-    const rates = `${((reads * 1000) / ms).toFixed(2)} Temporal reads/s, ${((cpu * 100_000) / ms).toFixed(1)}% of a core`;
+    const ms = this.options.restSeconds * 1000;
+    const [reads, cpu] = await Promise.all([
+      rateOver(ms, () => temporalReads(this.stack)),
+      rateOver(ms, async () => (await usageOf(this.subject?.pid)).cpuSeconds * 100),
+    ]);
+    const rates = `${reads.toFixed(2)} Temporal reads/s, ${cpu.toFixed(1)}% of a core`;
     result(`At rest, over ${seconds(ms)}`, `${await activity()}, ${rates}`);
     result('Memory, at rest', `${(await usageOf(this.subject?.pid)).residentMb.toFixed(0)} MB`);
   }

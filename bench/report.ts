@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 export function percentile(samples: readonly number[], share: number): number {
   const sorted = samples.toSorted((a, b) => a - b);
   return sorted[Math.max(Math.ceil(sorted.length * share) - 1, 0)] ?? Number.NaN;
@@ -31,4 +33,11 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await work();
   return performance.now() - start;
+}
+
+/** A counter's growth per second. Some take a while to read, so each is divided by its own time. */
+export async function rateOver(ms: number, read: () => Promise<number>): Promise<number> {
+  const [before, since] = [await read(), performance.now()];
+  await sleep(ms);
+  return (((await read()) - before) * 1000) / (performance.now() - since);
 }

@@ -5,7 +5,7 @@ import * as local from '../tools/local-stack/index.js';
 import { inParallel, Member, prepareNamespaces, WORKERS_PER_NAMESPACE } from './fleet.js';
 import type { FleetOptions } from './fleet-run.js';
 import { Mirror } from './mirror.js';
-import { percentile, progress, result, seconds, spread } from './report.js';
+import { percentile, progress, rateOver, result, seconds, spread } from './report.js';
 import { startSubject, temporalReads, usageOf, VISIBILITY, watchActivity } from './subject.js';
 
 const SDK_IMAGE = 'slipway-example-worker:v1';
@@ -152,19 +152,13 @@ export class SleepRun {
   private async rest(builds: readonly Held[], { pid }: local.ManagedProcess): Promise<void> {
     await this.untilAsleep(builds);
     await sleep(REST_MS / 2);
-    // Temporal's metrics take a while to read, so each counter is divided by its own time.
-    const rateOf = async (read: () => Promise<number>): Promise<string> => {
-      const [before, since] = [await read(), performance.now()];
-      await sleep(REST_MS);
-      return ((((await read()) - before) * 1000) / (performance.now() - since)).toFixed(1);
-    };
     const activity = await watchActivity(this.stack);
     const [reads, visibility, cpu] = await Promise.all([
-      rateOf(() => temporalReads(this.stack)),
-      rateOf(() => temporalReads(this.stack, VISIBILITY)),
-      rateOf(async () => (await usageOf(pid)).cpuSeconds * 100),
+      rateOver(REST_MS, () => temporalReads(this.stack)),
+      rateOver(REST_MS, () => temporalReads(this.stack, VISIBILITY)),
+      rateOver(REST_MS, async () => (await usageOf(pid)).cpuSeconds * 100),
     ]);
-    const rates = `${reads} Temporal reads/s, ${visibility} of them visibility calls, ${cpu}% of a core`;
+    const rates = `${reads.toFixed(1)} Temporal reads/s, ${visibility.toFixed(1)} of them visibility calls, ${cpu.toFixed(1)}% of a core`;
     result(
       `${builds.length} sleeping builds at rest, over ${seconds(REST_MS)}`,
       `${await activity()}, ${rates}`,
