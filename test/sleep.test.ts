@@ -56,6 +56,15 @@ async function untilAsleep(worker: TestWorker, buildID: string, times: number) {
   await worker.none('Pod', buildID);
 }
 
+/** With light pollers, for a test that needs no work done. Gives the sleeping build. */
+async function putToSleep(worker: TestWorker) {
+  const old = await worker.deploy('v1');
+  await worker.park();
+  await worker.deploy('v2');
+  await untilAsleep(worker, old, 1);
+  return old;
+}
+
 const untilWoken = (worker: TestWorker) =>
   eventually(async () => (await worker.events('BuildWoke'))[0]?.data.reason ?? false);
 
@@ -126,10 +135,7 @@ test.concurrent(
     const proxy = await s.temporalProxy();
     await s.kube.apply(connection(proxy.address, 'proxied'));
     const worker = workerIn(s, 'doubt', { spec, options: { connectionRef: { name: 'proxied' } } });
-    const old = await worker.deploy('v1');
-    await worker.park();
-    await worker.deploy('v2');
-    await untilAsleep(worker, old, 1);
+    const old = await putToSleep(worker);
 
     proxy.hook = ({ method }) =>
       method === 'DescribeWorkerDeploymentVersion'
@@ -150,26 +156,34 @@ test.concurrent(
   },
 );
 
-test("the chart's alert is raised when builds sleep and the controller falls silent", async ({
-  onTestFinished,
-}) => {
-  const [prometheus, wire] = [await preparePrometheus(s.directory), await s.tcpProxy(controller.metricsUrl)];
-  onTestFinished(prometheus.server.kill);
-  const chart = await chartsIn(s).render('slipway', { prometheusRule: { enabled: true } });
-  await prometheus.configure({
-    scrape: [{ targets: [wire.address], labels: { namespace: s.namespace, job: 'slipway-controller' } }],
-    rules: chart.find(({ kind }) => kind === 'PrometheusRule').spec,
-  });
-  await prometheus.server.start();
-  const seriesOf = async (query: string) =>
-    ((await (await fetch(`${prometheus.url}/api/v1/query?${new URLSearchParams({ query })}`)).json()) as any)
-      .data.result;
-  const alert = 'ALERTS{alertname="SlipwayCannotWake"}';
-  await eventually(async () =>
-    expect(await seriesOf('slipway_sleeping_builds{state="asleep"} > 0')).toHaveLength(1),
-  );
-  expect(await seriesOf(alert)).toEqual([]);
-  await wire.setMode('refuse');
-  wire.cutConnections();
-  await eventually(async () => expect(await seriesOf(alert)).toHaveLength(1));
-});
+test.concurrent(
+  "the chart's alert is raised when a build sleeps and the controller falls silent",
+  async ({ onTestFinished }) => {
+    await putToSleep(workerIn(s, 'alert', { spec }));
+    const [prometheus, wire] = [
+      await preparePrometheus(s.directory),
+      await s.tcpProxy(controller.metricsUrl),
+    ];
+    onTestFinished(prometheus.server.kill);
+    const chart = await chartsIn(s).render('slipway', { prometheusRule: { enabled: true } });
+    await prometheus.configure({
+      scrape: [{ targets: [wire.address], labels: { namespace: s.namespace, job: 'slipway-controller' } }],
+      rules: chart.find(({ kind }) => kind === 'PrometheusRule').spec,
+    });
+    await prometheus.server.start();
+    const seriesOf = async (query: string) =>
+      (
+        (await (
+          await fetch(`${prometheus.url}/api/v1/query?${new URLSearchParams({ query })}`)
+        ).json()) as any
+      ).data.result;
+    const alert = 'ALERTS{alertname="SlipwayCannotWake"}';
+    await eventually(async () =>
+      expect(await seriesOf('slipway_sleeping_builds{state="asleep"} > 0')).toHaveLength(1),
+    );
+    expect(await seriesOf(alert)).toEqual([]);
+    await wire.setMode('refuse');
+    wire.cutConnections();
+    await eventually(async () => expect(await seriesOf(alert)).toHaveLength(1));
+  },
+);

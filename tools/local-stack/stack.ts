@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { KubeClient } from './kube/client.js';
 import { kubeClient, writeKubeconfig, type Cluster } from './kube/cluster.js';
 import { installCrds } from './kube/crds.js';
+import { ExampleImage } from './pods/example-image.js';
 import { LightPollers } from './pods/light-pollers.js';
 import { PodRunner } from './pods/pod-runner.js';
 import { prepareEtcd } from './servers/etcd.js';
@@ -23,6 +24,7 @@ export interface StackOptions {
   temporal?: TemporalOptions;
   /** `false` leaves it stopped; it can still be started later. */
   controllerManager?: boolean;
+  /** `false` is for a stack that never runs a pod. */
   podRunner?: boolean;
   /** Receives the progress of downloads; standard error by default. */
   log?: Log;
@@ -47,6 +49,7 @@ export interface Stack extends StackInfo {
   info: StackInfo;
   servers: Record<ServerName, Server>;
   podRunner: PodRunner;
+  exampleImage: ExampleImage;
   kube: KubeClient;
   stop: () => Promise<void>;
 }
@@ -80,6 +83,7 @@ export async function startStack(options: StackOptions = {}): Promise<Stack> {
     servers.postgres.start(),
     servers.redis.start(),
     servers.temporal.start(),
+    options.podRunner !== false && stack.exampleImage.build(),
   ]);
   const failure = results.find((result) => result.status === 'rejected');
   if (failure) {
@@ -121,7 +125,8 @@ async function prepareStack(options: StackOptions): Promise<Stack> {
     kubeconfig: await writeKubeconfig(cluster),
   };
   const pollers = new LightPollers(temporal.address);
-  const podRunner = new PodRunner(kubeClient(cluster, { user: 'pod-runner' }), pollers, directory);
+  const exampleImage = new ExampleImage(directory);
+  const podRunner = new PodRunner(kubeClient(cluster, { user: 'pod-runner' }), pollers, exampleImage);
 
   async function stop(): Promise<void> {
     // The data is about to go, so nothing needs a clean shutdown.
@@ -132,5 +137,6 @@ async function prepareStack(options: StackOptions): Promise<Stack> {
   }
 
   let stopping: Promise<void> | undefined;
-  return { ...info, info, servers, podRunner, kube: kubeClient(cluster), stop: () => (stopping ??= stop()) };
+  const kube = kubeClient(cluster);
+  return { ...info, info, servers, podRunner, exampleImage, kube, stop: () => (stopping ??= stop()) };
 }

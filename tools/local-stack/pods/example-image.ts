@@ -22,14 +22,21 @@ function script(name: string): string[] {
 
 /** The SDK worker in `examples/worker`. As in a real image, its workflows are bundled once for all pods. */
 export class ExampleImage {
-  private bundle?: Promise<string>;
+  private readonly bundle: string;
 
-  constructor(private readonly directory: string) {}
+  constructor(private readonly directory: string) {
+    this.bundle = join(directory, 'example-workflows.js');
+  }
+
+  /** Comes before any pod: on busy cores it would take most of the time that a rollout is given. */
+  async build(): Promise<void> {
+    await runOk(process.execPath, [...script('bundle.ts'), this.bundle], {
+      env: isolatedEnv(this.directory),
+    });
+  }
 
   async run({ name, env, signal, onReady }: Launch): Promise<void> {
-    const { directory } = this;
-    const bundle = await (this.bundle ??= this.build());
-    signal.throwIfAborted();
+    const { directory, bundle } = this;
     const worker = startProcess(process.execPath, script('main.ts'), {
       name,
       env: isolatedEnv(directory, { WORKFLOW_BUNDLE: bundle, ...env }),
@@ -46,11 +53,5 @@ export class ExampleImage {
       signal.removeEventListener('abort', stop);
       await worker.kill();
     }
-  }
-
-  private async build(): Promise<string> {
-    const bundle = join(this.directory, 'example-workflows.js');
-    await runOk(process.execPath, [...script('bundle.ts'), bundle], { env: isolatedEnv(this.directory) });
-    return bundle;
   }
 }

@@ -3,7 +3,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { ALL_NAMESPACES, type KubeClient } from '../kube/client.js';
 import { eventually } from '../system/eventually.js';
 import { MissingConfigError, resolveEnvironment, type Environment } from './environment.js';
-import { ExampleImage } from './example-image.js';
+import type { ExampleImage } from './example-image.js';
 import type { LightPollers } from './light-pollers.js';
 import { statusPatch, type PodState } from './pod-status.js';
 import { runWorker } from './workers.js';
@@ -18,16 +18,13 @@ const CRASH_BACKOFF_MS = 2000;
 export class PodRunner {
   private readonly pods = new Map<string, AbortController>();
   private readonly tasks = new Set<Promise<void>>();
-  private readonly example: ExampleImage;
   private watching?: AbortController;
 
   constructor(
     private readonly kube: KubeClient,
     private readonly pollers: LightPollers,
-    directory: string,
-  ) {
-    this.example = new ExampleImage(directory);
-  }
+    private readonly example: ExampleImage,
+  ) {}
 
   start(): void {
     if (this.watching) return;
