@@ -3,8 +3,8 @@ import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config
 type Project = NonNullable<TestProjectInlineConfiguration['test']>;
 
 const conditions = ['slipway-source', 'node'];
-// More workers than there are cores, since these also wait.
-const realServers = { testTimeout: 240_000, hookTimeout: 240_000, maxWorkers: 4 };
+// Two files keep two cores busy. More end no sooner, and starve Temporal until it misses its own deadlines.
+const realServers = { testTimeout: 240_000, hookTimeout: 240_000, maxWorkers: 2 };
 const sharedStack = { ...realServers, globalSetup: 'test/support/global-setup.ts' };
 
 /** The projects of one turn run side by side, and those of different turns do not compete for the cores. */
