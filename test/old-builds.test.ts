@@ -10,6 +10,7 @@ import {
   connection,
   eventually,
   scenario,
+  untilFiguresHold,
   untilPinned,
   workerIn,
 } from './support/index.js';
@@ -71,6 +72,7 @@ test.concurrent('the API and the CLI say who holds an old build, and then when i
   expect(probed).toMatchObject({ count: 3, types });
   expect(probed.oldestStartedAt! - startTime.getTime()).toBeLessThanOrEqual(1000);
 
+  await untilFiguresHold(s, worker);
   const rows = () => s.sql(`SELECT xmin::text, builds::text FROM figures WHERE worker = 'held'`);
   const [stored, events] = [await rows(), await worker.events()];
   await afterTemporalCalls(controller, 5);

@@ -4,12 +4,12 @@ import {
   type Api,
   BRISK,
   budget,
-  comeToRest,
   configMap,
   connection,
   decideAgain,
   eventually,
   scenario,
+  untilAtRest,
   workerIn,
 } from './support/index.js';
 import { buildRelease } from './support/release.js';
@@ -52,12 +52,11 @@ async function readOnlyUrl(): Promise<string> {
 
 test(`a running install of ${RELEASE} is upgraded, and nothing restarts`, async () => {
   const cli = await buildRelease(RELEASE);
-  const temporal = await s.temporalProxy();
   const [oldController, oldApi] = await Promise.all([
     s.startController(BRISK, { cli }),
     s.startApi([], { cli }),
   ]);
-  await s.kube.apply(connection(temporal.address));
+  await s.kube.apply(connection(s.temporalAddress));
   await orders.template('config', configMap(undefined, { BUILD: '{{temporal_worker_build_id}}' }));
   await orders.template('budget', budget(), { versionStatuses: ['Current'] });
   const v1 = await orders.deploy('v1');
@@ -66,13 +65,13 @@ test(`a running install of ${RELEASE} is upgraded, and nothing restarts`, async 
   await orders.untilStatus(v1, 'Draining');
   await orders.one('PodDisruptionBudget', v2);
   await orders.none('PodDisruptionBudget', v1);
-  await comeToRest(s, orders, temporal);
+  await untilAtRest(s, orders);
   const [running, databaseUrl] = await Promise.all([objects(), readOnlyUrl()]);
   expect(running).toHaveLength(2 + 2 + 2 + 1);
 
   // As in a rolling upgrade, the old leader goes on appending after the new replica has migrated.
   const controller = await s.startController(BRISK);
-  await comeToRest(s, orders, temporal);
+  await untilAtRest(s, orders);
   const before = await answers(oldApi);
   const folds = () => s.sql('SELECT DISTINCT state_version FROM workers');
   expect(await folds()).toEqual([{ state_version: 2 }]);
@@ -82,7 +81,7 @@ test(`a running install of ${RELEASE} is upgraded, and nothing restarts`, async 
   const check = () => s.runCli(['rebuild', '--check', '--database-url', s.databaseUrl]);
   expect(await check()).toMatchObject({ code: 0 });
   await decideAgain(s, orders, controller);
-  await comeToRest(s, orders, temporal);
+  await untilAtRest(s, orders);
 
   expect(await objects()).toEqual(running);
   expect((await orders.get()).status).toMatchObject({

@@ -12,7 +12,7 @@ const TEMPORAL_READ = /^(Describe|List|Count)/;
  * has found nothing to record. A worker's status is the last write of a pass, so an edit that changes no meaning
  * shows when one has ended.
  */
-function untilAtRest(s: Scenario, worker: TestWorker) {
+export function untilAtRest(s: Scenario, worker: TestWorker) {
   const deployment = { namespace: s.temporalNamespace, deploymentName: worker.key };
   let eventsBeforeEdit: number | undefined;
 
@@ -33,6 +33,21 @@ function untilAtRest(s: Scenario, worker: TestWorker) {
   return eventually(isAtRest, { what: `${worker.name} to come to rest` });
 }
 
+/** Figures trail a pass that has ended: a census waits for its budget, and pods come and go in their own time. */
+export function untilFiguresHold(s: Scenario, worker: TestWorker) {
+  async function hold() {
+    const [{ builds }] = await s.sql('SELECT builds FROM figures WHERE worker = $1', [worker.name]);
+    for (const { buildID, status, replicas, load, pinned } of builds) {
+      const desired = (await worker.deployment(buildID))?.spec.replicas;
+      expect([replicas?.desired, replicas?.ready, load?.pods]).toEqual([desired, desired, desired]);
+      if (status !== 'Draining') continue;
+      expect(pinned, `the census of ${buildID}`).toBeDefined();
+      expect(pinned.count).toBe((await s.temporal.workflow.count(pinned.query)).count);
+    }
+  }
+  return eventually(hold, { what: `the figures of ${worker.name}` });
+}
+
 /** Each row with the transaction that last wrote it. The lease is renewed at rest too. */
 async function rowVersions(s: Scenario): Promise<string[]> {
   const tables = await s.sql(
@@ -48,6 +63,7 @@ async function rowVersions(s: Scenario): Promise<string[]> {
 /** Waits until the scenario's only worker is at rest. `temporal` is the proxy that its Connection names. */
 export async function comeToRest(s: Scenario, worker: TestWorker, temporal: GrpcProxy) {
   await untilAtRest(s, worker);
+  await untilFiguresHold(s, worker);
   const since = Date.now();
   const before = await rowVersions(s);
   const changes = (after: string[]) => [
