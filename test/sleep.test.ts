@@ -32,6 +32,7 @@ await s.kube.apply(connection(s.temporalAddress));
 
 const spec = { drainingDeployment: { sleepAfter: '2s' } };
 
+/** A Current build with one pinned workflow. It cannot sleep until the next is deployed, so work can begin in peace. */
 async function subscribed(name: string) {
   const env = [{ name: 'TASK_QUEUE', value: name }];
   const worker = workerIn(s, name, { spec, container: { env } });
@@ -46,7 +47,6 @@ async function subscribed(name: string) {
     }),
   );
   await untilPinned(workflow);
-  await worker.deploy('v2');
   return { worker, old, workflow };
 }
 
@@ -80,6 +80,7 @@ test.concurrent('one silent activity keeps its build awake', async () => {
   const running = async () => (await workflow.describe()).raw.pendingActivities?.[0];
   await eventually(async () => expect((await running())?.lastStartedTime).toBeTruthy());
   const { lastStartedTime } = await running();
+  await worker.deploy('v2');
   await worker.untilQuiet(old);
   await afterTemporalCalls(controller, 15);
   expect(await running()).toMatchObject({ attempt: 1, lastStartedTime });
@@ -91,6 +92,7 @@ test.concurrent('one silent activity keeps its build awake', async () => {
 test.concurrent('a timer wakes it, and it sleeps again', { timeout: 360_000 }, async () => {
   const { worker, old, workflow } = await subscribed('timer');
   await workflow.signal('renewIn', 75);
+  await worker.deploy('v2');
   await untilAsleep(worker, old, 1);
   expect(await untilWoken(worker)).toBe('tasks wait for it');
   await untilCharged(workflow);
@@ -100,6 +102,7 @@ test.concurrent('a timer wakes it, and it sleeps again', { timeout: 360_000 }, a
 test.concurrent('so does a signal, and its autoscaler goes first and comes back', async () => {
   const { worker, old, workflow } = await subscribed('signal');
   await worker.template('hpa', hpa(1, 2), { versionStatuses: ['Draining'] });
+  await worker.deploy('v2');
   await untilAsleep(worker, old, 1);
   expect((await worker.audit({ build_id: old })).slice(-2)).toMatchObject([
     { action: 'delete', kind: 'HorizontalPodAutoscaler' },
@@ -123,6 +126,7 @@ test.concurrent('so does a signal, and its autoscaler goes first and comes back'
 
 test.concurrent('so does a query', async () => {
   const { worker, old, workflow } = await subscribed('query');
+  await worker.deploy('v2');
   await untilAsleep(worker, old, 1);
   expect(await eventually(() => workflow.query('charges'))).toBe(0);
   expect(await untilWoken(worker)).toBe('a query or a task has come for it');
