@@ -80,7 +80,8 @@ test.concurrent('one silent activity keeps its build awake', async () => {
   const running = async () => (await workflow.describe()).raw.pendingActivities?.[0];
   await eventually(async () => expect((await running())?.lastStartedTime).toBeTruthy());
   const { lastStartedTime } = await running();
-  await worker.deploy('v2');
+  // Temporal refuses a successor that does not poll the activity queue, now that it is in use.
+  await worker.deploy('v2', { container: { image: 'slipway-example-worker:v2' } });
   await worker.untilQuiet(old);
   await afterTemporalCalls(controller, 15);
   expect(await running()).toMatchObject({ attempt: 1, lastStartedTime });
