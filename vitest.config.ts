@@ -3,7 +3,7 @@ import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config
 type Project = NonNullable<TestProjectInlineConfiguration['test']>;
 
 const conditions = ['slipway-source', 'node'];
-// Two files keep two cores busy. More end no sooner, and starve Temporal until it misses its own deadlines.
+// A third file would save a tenth of the time, and starve Temporal until it misses its own deadlines.
 const realServers = { testTimeout: 240_000, hookTimeout: 240_000, maxWorkers: 2 };
 const sharedStack = { ...realServers, globalSetup: 'test/support/global-setup.ts' };
 
